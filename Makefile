@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+REFERENCE := .venv-reference
+
+.PHONY: demo test test-long lint bench install reference s3-server
+
+demo: install
+	$(BIN)/vcray demo
+
+test: install
+	$(BIN)/pytest
+
+test-long: install
+	$(BIN)/pytest -m long
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: install reference
+	$(REFERENCE)/bin/python -m benchmarks.kernel
+	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks.pipeline
+	$(BIN)/python -m benchmarks.listing
+
+install: .venv/.installed
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The paper's own tools. They need NumPy 1, and so Python 3.11 or 3.12, and a C++ compiler.
+reference: $(REFERENCE)/.installed
+$(REFERENCE)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(REFERENCE)
+	$(REFERENCE)/bin/pip install --quiet 'numpy<2' setuptools wheel opencv-python-headless --editable .
+	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath
+	touch $@
+
+# SeaweedFS, the S3 server that the tests and benchmarks start.
+s3-server: .tools/bin/weed
+.tools/bin/weed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs

@@ -1,0 +1,1 @@
+"""From pixels to numbers: mean shift, regions, CIEDE2000 and the count of distinct regions."""

@@ -1,0 +1,35 @@
+"""The one way that vcray compiles a function with Numba."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# No fastmath: thresholds decide the counts, so every CPU must round the same way.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+
+_SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+).hexdigest()[:8]
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and cache beside the source or else in the user's cache folder."""
+    # Numba notices edits to a function's own file only, not to the files of what it calls.
+    function.__qualname__ += f"_{_SOURCES}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # Neither folder is writable.
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call, inline."""
+    compiler = numba.njit(
+        forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS
+    )
+    return cast(Function, compiler(function))

@@ -1,0 +1,50 @@
+"""An image's scores, from its pixels."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from vcray.complexity import meanshift, pymeanshift
+from vcray.complexity.distinct import distinct_regions
+from vcray.complexity.segmentation import Segmentation
+from vcray.complexity.settings import ScoreSettings
+
+_SEGMENTERS = {"vcray": meanshift.segment, "pymeanshift": pymeanshift.segment}
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One image's scores. Its width and height are as a viewer shows it, before any scaling."""
+
+    width: int
+    height: int
+    regions: int
+    distinct_regions: int
+    complexity: float
+
+
+def score_picture(picture: Image.Image, settings: ScoreSettings) -> Scores:
+    """Score an RGB picture."""
+    regions = segment_picture(picture, settings)
+    kept = distinct_regions(
+        regions.sizes, regions.colors, settings.size_threshold, settings.color_threshold
+    )
+    count = int(kept.sum())
+    complexity = math.tanh(count / 80)  # Section 5.1, equation 3.
+    return Scores(picture.width, picture.height, len(kept), count, complexity)
+
+
+def segment_picture(picture: Image.Image, settings: ScoreSettings) -> Segmentation:
+    """Segment an RGB picture, scaled down to `max_side`."""
+    if 0 < settings.max_side < max(picture.size):
+        scale = settings.max_side / max(picture.size)
+        size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
+        picture = picture.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
+    return _SEGMENTERS[settings.segmenter](np.asarray(picture), settings)
+
+
+def warm_up(settings: ScoreSettings) -> None:
+    """Compile or load the kernels, and raise now if the segmenter cannot run here."""
+    score_picture(Image.new("RGB", (8, 8)), settings)

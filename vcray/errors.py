@@ -1,0 +1,24 @@
+"""The errors that vcray expects. A message names the cause and, if there is one, the way out."""
+
+
+class VcrayError(Exception):
+    """Something that the user can put right."""
+
+
+class UsageError(VcrayError, ValueError):
+    """A setting or an argument is not valid."""
+
+
+class StorageError(VcrayError):
+    """A disk or a bucket cannot be used, so no further work can be kept."""
+
+
+class ImageError(VcrayError):
+    """One image has no scores. Its text, `cause: detail`, is that image's `error` column."""
+
+    def __init__(self, cause: str, detail: object) -> None:
+        super().__init__(cause, str(detail))
+
+    def __str__(self) -> str:
+        """Give the cause, by which failures are counted, and then the detail."""
+        return ": ".join(self.args)

@@ -1,0 +1,77 @@
+"""Files that hold many images. A format is a module with `members` and `reader`."""
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import import_module
+from typing import BinaryIO, Protocol, cast
+
+from vcray.datasets.images.entry import Entry, Member
+from vcray.errors import StorageError
+from vcray.storage.file import File
+from vcray.storage.stores import store_of
+
+_FORMATS = {"zip": "zips", "tar": "tars", "tar.gz": "tars", "parquet": "parquet"}
+
+
+class Format(Protocol):
+    """One kind of archive."""
+
+    def members(self, archive: BinaryIO) -> Iterator[Member]:
+        """What the archive holds."""
+
+    def reader(self, archive: BinaryIO) -> Callable[[Entry], bytes]:
+        """A function that gives a member's bytes. It is called in the order of the archive."""
+
+
+def format_of(kind: str) -> Format:
+    """The format's module, imported only now: Parquet's is slow to load."""
+    return cast(Format, import_module(f"{__package__}.{_FORMATS[kind]}"))
+
+
+class ArchiveIndex:
+    """Lists archives. A tar has no directory and must be read through, so its list is kept."""
+
+    def __init__(self, saved: bytes = b"") -> None:
+        self._saved: zipfile.ZipFile | None = None
+        with suppress(zipfile.BadZipFile):
+            self._saved = zipfile.ZipFile(io.BytesIO(saved))
+        self._lists: dict[str, bytes] = {}
+        self.has_changed = False
+
+    def members(self, file: File, kind: str) -> list[Member]:
+        """Members in the order they are stored. Damage adds one with no name, which says why."""
+        if _FORMATS[kind] != "tars":
+            return _list(file, kind, streaming=False)
+        key = hashlib.sha256(repr(file).encode()).hexdigest()
+        if self._saved and key in self._saved.NameToInfo:
+            self._lists[key] = self._saved.read(key)
+            return [Member(*fields) for fields in json.loads(self._lists[key])]
+        members = _list(file, kind, streaming=True)
+        if all(member.key for member in members):
+            self._lists[key], self.has_changed = json.dumps(members).encode(), True
+        return members
+
+    def to_bytes(self) -> bytes:
+        """The lists of the tars that were asked for, to start the next index with."""
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as saved:
+            for key, content in self._lists.items():
+                saved.writestr(key, content)
+        return buffer.getvalue()
+
+
+def _list(file: File, kind: str, *, streaming: bool) -> list[Member]:
+    found: dict[str, Member] = {}  # Of two members with one name the later counts, as on unpacking.
+    try:
+        with store_of(file.location).open_file(file, streaming=streaming) as archive:
+            for member in format_of(kind).members(archive):
+                found[member.key] = member
+    except StorageError:
+        raise
+    except Exception as error:  # Each library has its own for a damaged file.
+        found[""] = Member("", "", 0, 0, error=f"this {kind} file cannot be listed: {error}")
+    return sorted(found.values(), key=lambda member: (member.stream, member.offset))

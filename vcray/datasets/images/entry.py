@@ -1,0 +1,64 @@
+"""Where an image is."""
+
+import os
+from typing import NamedTuple
+
+from vcray.datasets.images.names import as_text
+from vcray.storage.file import File
+
+MAX_FILE_BYTES = 2 << 30
+
+
+class Member(NamedTuple):
+    """A file or row in an archive, as the archive's format describes it."""
+
+    key: str  # Unique in the archive.
+    name: str
+    size: int
+    offset: int  # This and `detail` are whatever the format needs to read the member.
+    detail: str = ""
+    checksum: str = ""
+    stream: int = -1  # Members of one stream can only be read by reading through those before.
+    is_image: bool = True
+    error: str | None = None
+
+
+class Entry(NamedTuple):
+    """An image's identity, and all that a worker needs to read it."""
+
+    source: str
+    image: str
+    size: int
+    version: str  # Changes when the image does.
+    kind: str  # "image" for a file of its own, or else the kind of archive.
+    path: bytes  # The location of that file or archive. A name on disk need not be text.
+    file_size: int
+    file_modified: int
+    offset: int = 0
+    detail: str = ""
+    stream: int = -1
+    error: str | None = None  # Why it is already known to be unreadable.
+
+    @classmethod
+    def of(cls, file: File, name: str, kind: str, member: Member | None = None) -> "Entry":
+        """The entry of a file that is called `name` below its input, or of a member of it."""
+        member = member or Member("", "", file.size, 0)
+        return cls(
+            source=as_text(f"{file.location}!/{member.key}" if member.key else file.location),
+            image=as_text("/".join(filter(None, (name, member.name))) or file.name),
+            size=member.size,
+            version=member.checksum or str(file.modified),
+            kind=kind,
+            path=os.fsencode(file.location),
+            file_size=file.size,
+            file_modified=file.modified,
+            offset=member.offset,
+            detail=member.detail,
+            stream=member.stream,
+            error=member.error and as_text(member.error),
+        )
+
+    @property
+    def file(self) -> File:
+        """The file to open."""
+        return File(os.fsdecode(self.path), self.file_size, self.file_modified)

@@ -1,0 +1,102 @@
+"""From the inputs that a user names to the images in them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from vcray.datasets.images.archives import ArchiveIndex
+from vcray.datasets.images.entry import Entry
+from vcray.datasets.images.names import as_text, kind_of, suffix
+from vcray.errors import UsageError, VcrayError
+from vcray.storage.file import File, below, join
+from vcray.storage.patterns import expand
+from vcray.storage.stores import PathLike, locate, store_of
+from vcray.threads import map_ahead
+
+_THREADS = 8
+
+
+class Listing:
+    """The images in files, folders, globs and archives: each once, however the inputs overlap.
+
+    Iterate once. `counts` and `passed_over` are complete after that.
+    """
+
+    def __init__(
+        self, inputs: Iterable[PathLike], index: ArchiveIndex | None = None, skip: str | None = None
+    ) -> None:
+        self.counts = dict.fromkeys(map(locate, inputs), 0)
+        self.passed_over: Counter[str] = Counter()
+        self._index = index or ArchiveIndex()
+        self._skip = (join(skip, ""),) if skip else ()
+        if not self.counts:
+            raise UsageError("Name at least one image, folder or archive.")
+
+    def __iter__(self) -> Iterator[Entry]:
+        """Where inputs overlap, an image takes its name from the first."""
+        seen: set[str] = set()
+        for location, entry in self._all():
+            self.counts[location] += 1
+            if entry.source not in seen:
+                if len(self.counts) > 1:
+                    seen.add(entry.source)
+                yield entry
+        if not any(self.counts.values()):
+            others = ", ".join(
+                f"{count:,} {kind}" for kind, count in self.passed_over.most_common(3)
+            )
+            raise VcrayError(
+                f"There are no images in {', '.join(list(self.counts)[:3])}"
+                + (f", only other files ({others})." if others else ".")
+            )
+
+    def _all(self) -> Iterator[tuple[str, Entry]]:
+        archives = []
+        for location in self.counts:
+            for file, name, kind in self._files(location):
+                if kind == "image":
+                    yield location, Entry.of(file, name, kind)
+                else:
+                    archives.append((location, file, name, kind))
+
+        lists = map_ahead(
+            lambda a: self._index.members(a[1], a[3]), archives, _THREADS, room=_THREADS
+        )
+        for (location, file, name, kind), members in zip(archives, lists, strict=True):
+            if not members:
+                self._pass_over(file.name)
+            for member in members:
+                if member.is_image:
+                    yield location, Entry.of(file, name, kind, member)
+                else:
+                    self._pass_over(member.name)
+
+    def _files(self, location: str) -> Iterator[tuple[File, str, str]]:
+        """Each image and archive of an input, with its name below the input and its kind."""
+        place = store_of(location).stat(location)
+        if place and not place.is_folder:
+            # Named outright, a file needs no extension, and is not hidden by a leading dot alone.
+            name = (
+                place.name if place.name.startswith("._") else "file" + (suffix(location) or ".jpg")
+            )
+            if kind := kind_of(name):
+                yield place, place.name if kind == "image" else "", kind
+            else:
+                self._pass_over(place.name)
+            return
+
+        root, files = expand(location)
+        exists = place is not None
+        for file in files:
+            exists = True
+            if not file.location.startswith(self._skip):
+                name = below(root, file.location)
+                if kind := kind_of(name):
+                    yield file, name, kind
+                else:
+                    self._pass_over(name)
+        if not exists:
+            raise VcrayError(f"Nothing is at {location}. Check the path.")
+
+    def _pass_over(self, name: str) -> None:
+        is_hidden = kind_of(name) is None and kind_of("file" + suffix(name)) is not None
+        self.passed_over["hidden" if is_hidden else as_text(suffix(name)) or "no extension"] += 1

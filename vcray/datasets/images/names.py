@@ -1,0 +1,64 @@
+"""What a file's name says."""
+
+import re
+
+_IMAGES = frozenset(
+    [
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".png",
+        ".apng",
+        ".webp",
+        ".avif",
+        ".heic",
+        ".heif",
+        ".hif",
+        ".tif",
+        ".tiff",
+        ".bmp",
+        ".gif",
+        ".ppm",
+        ".pgm",
+        ".pbm",
+        ".pnm",
+        ".jp2",
+    ]
+)
+_ARCHIVES = {
+    ".zip": "zip",
+    ".tar": "tar",
+    ".tar.gz": "tar.gz",
+    ".tgz": "tar.gz",
+    ".parquet": "parquet",
+}
+_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
+_COCO = re.compile(r"(?:^|/)(?:COCO_[a-z]+\d{4}_)?(\d{12})\.\w+$", re.ASCII)
+
+
+def suffix(path: str) -> str:
+    """The extension in lower case, or nothing."""
+    stem, dot, last = path.rpartition("/")[2].lower().rpartition(".")
+    if not dot:
+        return ""
+    return ".tar.gz" if last == "gz" and stem.endswith(".tar") else dot + last
+
+
+def kind_of(path: str) -> str | None:
+    """`image`, a kind of archive, or None for a file that is neither or that viewers hide."""
+    if _HIDDEN.search(path):
+        return None
+    ending = suffix(path)
+    return "image" if ending in _IMAGES else _ARCHIVES.get(ending)
+
+
+def coco_id(path: str) -> int | None:
+    """The id in a name such as 000000000139.jpg or COCO_val2014_000000000139.jpg."""
+    match = _COCO.search(path)
+    return int(match[1]) if match else None
+
+
+def as_text(path: str) -> str:
+    """A name that a table can hold: bytes that are not UTF-8 are written as escapes."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -1,0 +1,69 @@
+"""Parquet tables with a column of images: Hugging Face's struct of bytes and path, or bytes."""
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vcray.datasets.images.entry import Entry, Member
+from vcray.datasets.images.names import kind_of
+
+_BUFFER_BYTES, _ROWS_AT_ONCE = 1 << 20, 16
+
+
+def members(archive: BinaryIO) -> Iterator[Member]:
+    """The rows, without reading their images. A row's size is its row group's mean."""
+    table = pq.ParquetFile(archive)
+    leaves = [table.schema.column(i).path for i in range(len(table.schema))]
+    column = _image_column(table.schema_arrow)
+    if column is None:
+        return
+    paths = column.removesuffix(".bytes") + ".path"
+    number = 0
+    for group in range(table.num_row_groups):
+        layout = table.metadata.row_group(group)
+        names = [None] * layout.num_rows
+        if paths in leaves:
+            names = table.read_row_group(group, [paths]).flatten()[0].to_pylist()
+        size = layout.column(leaves.index(column)).total_uncompressed_size // max(1, len(names))
+        for row, name in enumerate(names):
+            yield Member(str(number), name or str(number), size, row, column, stream=group)
+            number += 1
+
+
+def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
+    """A function that reads rows, in order, holding only a few at a time."""
+    table = pq.ParquetFile(archive, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+    group, cells = -1, enumerate[pa.Scalar](())
+
+    def read(entry: Entry) -> bytes:
+        nonlocal group, cells
+        if entry.stream != group:
+            group = entry.stream
+            batches = table.iter_batches(_ROWS_AT_ONCE, [group], [entry.detail], use_threads=False)
+            cells = enumerate(cell for batch in batches for cell in pa.table(batch).flatten()[0])
+        for row, cell in cells:
+            if row == entry.offset:
+                if not cell.is_valid:
+                    raise ValueError("the row holds no image bytes")
+                return bytes(cell.as_py())
+        raise ValueError("the table breaks off before this row")
+
+    return read
+
+
+def _image_column(schema: pa.Schema) -> str | None:
+    """The path to the leaf that holds the images."""
+    found = {}
+    for field in schema:
+        if pa.types.is_struct(field.type) and field.type.get_field_index("bytes") >= 0:
+            found[field.name] = f"{field.name}.bytes"
+        elif field.type in (pa.binary(), pa.large_binary(), pa.binary_view()) and (
+            kind_of(f"column.{field.name}") == "image"
+            or field.name.lower().startswith(("image", "img"))
+        ):
+            found[field.name] = field.name
+    if len(found) > 1 and "image" not in found:
+        raise ValueError(f"it has several image columns ({', '.join(found)}): name one `image`")
+    return found.get("image") or next(iter(found.values()), None)

@@ -1,0 +1,75 @@
+"""From entries to their bytes, read ahead so that scoring never waits for a disk or for S3."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import cache, partial
+from itertools import groupby
+
+from vcray.datasets.images.archives import format_of
+from vcray.datasets.images.entry import MAX_FILE_BYTES, Entry
+from vcray.errors import ImageError, StorageError
+from vcray.storage.file import File
+from vcray.storage.stores import store_of
+from vcray.threads import map_ahead
+
+Content = bytes | ImageError
+
+_THREADS = 8
+_BYTES_AHEAD, _IMAGES_AHEAD = 32 << 20, 48
+
+
+def read_images(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Content]]:
+    """Each entry with its bytes or the reason that it has none, in order."""
+    for archive, group in groupby(entries, _archive):
+        with ExitStack() as opened:
+            read = _member_reader(*archive, opened) if archive else _read_file
+            yield from map_ahead(
+                partial(_try, read),
+                group,
+                1 if archive else _THREADS,
+                room=_BYTES_AHEAD,
+                weight=lambda entry: max(entry.size, _BYTES_AHEAD // _IMAGES_AHEAD),
+            )
+
+
+def _archive(entry: Entry) -> tuple[File, str] | None:
+    return None if entry.kind == "image" else (entry.file, entry.kind)
+
+
+def _read_file(entry: Entry) -> bytes:
+    file = entry.file
+    return store_of(file.location).read(file)
+
+
+def _member_reader(file: File, kind: str, opened: ExitStack) -> Callable[[Entry], bytes]:
+    @cache  # Opened at the first read, so that a failure to open is each image's failure.
+    def reader() -> Callable[[Entry], bytes]:
+        archive = opened.enter_context(store_of(file.location).open_file(file, streaming=True))
+        return format_of(kind).reader(archive)
+
+    return lambda entry: reader()(entry)
+
+
+def _try(read: Callable[[Entry], bytes], entry: Entry) -> tuple[Entry, Content]:
+    if entry.error:
+        return entry, ImageError("unreadable", entry.error)
+    if entry.size > MAX_FILE_BYTES:
+        return entry, ImageError("too large", f"{entry.size:,} bytes is over 2 GiB")
+    try:
+        return entry, read(entry)
+    except StorageError:
+        raise
+    except Exception as error:  # Each archive library has its own for a damaged member.
+        return entry, ImageError("unreadable", getattr(error, "strerror", None) or error)
+
+
+def read_image(location: str) -> bytes:
+    """The bytes of one image file."""
+    store = store_of(location)
+    file = store.stat(location)
+    if not file or file.is_folder:
+        raise ImageError("unreadable", f"there is no file at {location}")
+    _, content = _try(_read_file, Entry.of(file, file.name, "image"))
+    if isinstance(content, ImageError):
+        raise content
+    return content

@@ -1,0 +1,75 @@
+"""Progress on standard error: a bar on a terminal, and plain lines in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def say(message: str) -> None:
+    """Tell the user what is going on, apart from the results."""
+    print(message, file=sys.stderr, flush=True)
+
+
+class _Pace:
+    """What is done, how fast, and how long the rest will take."""
+
+    def __init__(self, total: int, unit: str) -> None:
+        self.total, self.unit, self.done = total, unit, 0
+        self.started = time.monotonic()
+
+    def __str__(self) -> str:
+        count = f"{self.done:,} of {self.total:,} {self.unit}"
+        if not self.done:
+            return count
+        rate = self.done / (time.monotonic() - self.started)
+        left = timedelta(seconds=round((self.total - self.done) / rate))
+        return f"{count}, {rate:,.1f} a second, {left} left"
+
+
+@contextmanager
+def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
+    """Show progress towards `total`; call the value with each further amount done."""
+    pace = _Pace(total, unit)
+    with (_bar if sys.stderr.isatty() else _lines)(pace) as show:
+
+        def advance(amount: int) -> None:
+            pace.done += amount
+            show()
+
+        yield advance
+
+
+@contextmanager
+def _lines(pace: _Pace) -> Iterator[Callable[[], None]]:
+    last = pace.started
+
+    def show() -> None:
+        nonlocal last
+        is_last = pace.done == pace.total and time.monotonic() - pace.started > 1
+        if is_last or time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            say(str(pace))
+
+    yield show
+
+
+@contextmanager
+def _bar(pace: _Pace) -> Iterator[Callable[[], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress
+
+    console = Console(stderr=True)
+    with Progress(
+        BarColumn(),
+        "{task.description}",
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task(str(pace), total=pace.total)
+        yield lambda: bar.update(task, completed=pace.done, description=str(pace))

@@ -1,0 +1,1 @@
+"""Files, tables and run records, on local disk or S3."""

@@ -1,0 +1,40 @@
+"""An output folder: what in it is vcray's, and whether a new run may use it."""
+
+import re
+
+from vcray.errors import VcrayError
+from vcray.storage.file import File
+from vcray.storage.local import UNFINISHED
+from vcray.storage.record import RECORD, RunRecord
+from vcray.storage.stores import store_of
+
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_DRAFT = re.compile(UNFINISHED + "[0-9a-f]{32}")
+
+
+def open_output(
+    folder: str, kind: str, own: re.Pattern[str]
+) -> tuple[RunRecord | None, list[File]]:
+    """The record of an earlier run of this kind, if any, and its other files: those named as `own`.
+
+    Refuses a folder where results would be mixed with anything else. Writes nothing.
+    """
+    store = store_of(folder)
+    place = store.stat(folder)
+    if place and not place.is_folder:
+        raise VcrayError(f"{folder} is a file. The output is a folder: choose another name.")
+    files = store.children(folder) if place else []
+    record = next((RunRecord.read(file) for file in files if file.name == RECORD), None)
+    if record and record.kind != kind:
+        raise VcrayError(f"{folder} holds a {record.kind} run. Choose another output folder.")
+
+    ours = [f for f in files if _DRAFT.fullmatch(f.name) or (record and own.fullmatch(f.name))]
+    others = {file.name for file in files} - {file.name for file in ours} - _LITTER - {RECORD}
+    # Beside a run, a user's notes do no harm, but a table would be read as part of it.
+    in_the_way = sorted(name for name in others if not record or name.endswith(".parquet"))
+    if in_the_way:
+        raise VcrayError(
+            f"{folder} holds files that vcray did not write, such as {in_the_way[0]}. "
+            "Choose an empty folder or a new one."
+        )
+    return record, ours

@@ -1,0 +1,54 @@
+"""The run record, `_run.json`: what made an output folder, and whether it finished."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from vcray.errors import VcrayError
+from vcray.storage.file import File, join
+from vcray.storage.stores import store_of
+from vcray.version import __version__
+
+RECORD = "_run.json"
+FORMAT_VERSION = 1
+
+
+class RunRecord(BaseModel):
+    """The record of any kind of run."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int = FORMAT_VERSION
+    vcray_version: str = __version__
+    kind: str
+    settings: dict[str, Any]
+    inputs: dict[str, int]
+    """Each input, and how many items it held."""
+    counts: dict[str, int] = {}
+    timings: dict[str, float] = {}
+    """In seconds."""
+    finished: bool = False
+
+    @classmethod
+    def read(cls, file: File) -> "RunRecord":
+        """Read a record, or say why it cannot be used."""
+        try:
+            fields = json.loads(store_of(file.location).read(file))
+            if fields["format_version"] > FORMAT_VERSION:
+                raise VcrayError(f"A newer vcray wrote {file.location}. Upgrade vcray to open it.")
+            return cls.model_validate(fields)
+        except (ValueError, KeyError, TypeError) as error:
+            raise VcrayError(
+                f"{file.location} is damaged, or is not vcray's. Choose another output folder."
+            ) from error
+
+    def finish(self, counts: dict[str, int], timings: dict[str, float]) -> "RunRecord":
+        """This record, for a run that has ended."""
+        seconds = {step: round(value, 3) for step, value in timings.items()}
+        return self.model_copy(update={"counts": counts, "timings": seconds, "finished": True})
+
+    def write(self, folder: str) -> None:
+        """Put this record in a folder."""
+        text = json.dumps(self.model_dump(), indent=2) + "\n"
+        store_of(folder).write(join(folder, RECORD), text.encode())

@@ -1,0 +1,65 @@
+"""Which store holds a location, and what every store can do."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+from vcray.errors import UsageError
+from vcray.storage import local
+from vcray.storage.file import File
+
+PathLike = str | os.PathLike[str]
+
+
+class Store(Protocol):
+    """Trouble with one file is an `OSError`; trouble with the whole store is a `StorageError`."""
+
+    def stat(self, location: str) -> File | None:
+        """Describe what is there, if anything."""
+
+    def children(self, folder: str) -> list[File]:
+        """The files and folders in a folder, by name."""
+
+    def walk(self, folder: str) -> Iterator[File]:
+        """Every file below a folder, once."""
+
+    def read(self, file: File) -> bytes:
+        """The whole file."""
+
+    def open_file(self, file: File, *, streaming: bool) -> BinaryIO:
+        """Open to read and seek. `streaming` says that most of what comes next will be read too."""
+
+    def write(self, location: str, content: bytes) -> None:
+        """Create or replace a file. A reader finds all of it or none."""
+
+    def delete(self, location: str) -> None:
+        """Remove a file, if it is still there."""
+
+
+def is_remote(location: str) -> bool:
+    """Whether every machine finds the same thing at this location."""
+    return location.startswith("s3://")
+
+
+def store_of(location: str) -> Store:
+    """The store that holds a location."""
+    if not is_remote(location):
+        return local
+    from vcray.storage import s3
+
+    return s3
+
+
+def locate(path: PathLike) -> str:
+    """One spelling for each place. A link to a file keeps its own name."""
+    text = os.fspath(path)
+    if re.match(r"s3://[^/]", text):
+        return text.rstrip("/")
+    if not text or re.match(r"\w+://|s3:/", text):
+        raise UsageError(f"{text!r} is neither a local path nor s3://BUCKET/KEY.")
+    place = Path(os.path.expanduser(text))
+    if os.path.isdir(place):
+        return os.path.realpath(place)
+    return os.path.join(os.path.realpath(place.parent), place.name)

@@ -1,0 +1,26 @@
+"""Visual complexity of images, by the million."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vcray.errors import ImageError, VcrayError
+from vcray.version import __version__
+
+if TYPE_CHECKING:
+    from vcray.api.images import score_image, segment
+    from vcray.api.scoring import score
+
+# Imported at first use, so that `import vcray` loads no kernels, no Ray and no torch.
+_MODULES = {"score_image": "images", "segment": "images", "score": "scoring"}
+
+__all__ = ["ImageError", "VcrayError", "__version__", "score", "score_image", "segment"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'vcray' has no attribute {name!r}")
+    return getattr(import_module(f"vcray.api.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

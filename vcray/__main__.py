@@ -1,0 +1,5 @@
+"""`python -m vcray`."""
+
+from vcray.cli import main
+
+main()

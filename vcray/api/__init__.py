@@ -1,0 +1,1 @@
+"""The Python calls that `vcray` exports."""

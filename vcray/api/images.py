@@ -1,0 +1,45 @@
+"""Calls on one image."""
+
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from vcray.complexity.arrays import Uint8s
+from vcray.complexity.scores import Scores, score_picture, segment_picture
+from vcray.complexity.segmentation import Segmentation
+from vcray.complexity.settings import ScoreSettings
+from vcray.datasets.images.decoding import as_shown, decode
+from vcray.datasets.images.reading import read_image
+from vcray.errors import UsageError
+from vcray.storage.stores import PathLike, locate
+
+ImageLike = PathLike | bytes | Image.Image | Uint8s
+
+
+def score_image(image: ImageLike, **settings: Any) -> Scores:
+    """Score a path, a file's bytes, a PIL image or an RGB uint8 array.
+
+    Keywords are the fields of `ScoreSettings`. An image that cannot be scored raises `ImageError`.
+    """
+    chosen = ScoreSettings.of(**settings)
+    return score_picture(_picture(image), chosen)
+
+
+def segment(image: ImageLike, *, max_side: int = 0, **settings: Any) -> Segmentation:
+    """Segment what `score_image` takes. The labels have the image's own size, unless `max_side`."""
+    chosen = ScoreSettings.of(max_side=max_side, **settings)
+    return segment_picture(_picture(image), chosen)
+
+
+def _picture(image: ImageLike) -> Image.Image:
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in {(), (3,), (4,)}:
+            raise UsageError(
+                "An image array is uint8, of height by width by 3 (or grey, or RGBA); "
+                f"this is {image.dtype} of shape {image.shape}."
+            )
+        image = Image.fromarray(image)
+    if isinstance(image, Image.Image):
+        return as_shown(image)
+    return decode(image if isinstance(image, bytes) else read_image(locate(image)))

@@ -1,0 +1,55 @@
+"""The command line. Each command is a module that parses, calls and prints."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
+
+from vcray.cli.demo import demo
+from vcray.cli.printing import printable_lines
+from vcray.cli.score import score
+from vcray.errors import UsageError, VcrayError
+from vcray.progress import say
+from vcray.settings import explain
+from vcray.version import __version__
+
+app = App(
+    name="vcray",
+    help="Measure the visual complexity of images, on a laptop or on a Ray cluster.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for order, command in enumerate((demo, score)):
+    app.command(command, sort_key=order)
+
+
+def main() -> None:
+    """Run a command. Exits with 0 when done, 1 on failure, 2 on wrong usage, 130 if interrupted."""
+    warnings.filterwarnings("ignore", module="PIL")  # Odd metadata, which changes no score.
+    try:
+        app(exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        cause = error.__cause__
+        problem = explain(cause) if isinstance(cause, ValidationError) else str(error)
+        _fail(2, f"{problem}\nSee `vcray {''.join(error.command_chain or ['COMMAND'])} --help`.")
+    except UsageError as error:
+        _fail(2, str(error))
+    except BrokenPipeError:  # As after `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except (VcrayError, OSError) as error:
+        _fail(1, str(error))
+    except KeyboardInterrupt:
+        _fail(130, "Interrupted. With an output folder, the same command goes on from here.")
+
+
+def _fail(status: int, message: str) -> NoReturn:
+    say(printable_lines(f"vcray: {message}"))
+    sys.exit(status)

@@ -1,0 +1,38 @@
+"""Results on standard output."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would act on, so that a file's name stays text."""
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
+    """One JSON object a line."""
+    for row in rows:
+        print(json.dumps(row))
+
+
+def printable_lines(text: str) -> str:
+    """As `printable`, but line ends stay."""
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def print_scores(rows: Iterable[Mapping[str, Any]], *, header: bool = True) -> None:
+    """Rows of the scores table, in columns."""
+    line = "{:>16}  {:>7}  {:>10}  {}".format
+    if header:
+        print(line("distinct_regions", "regions", "complexity", "image"))
+    for row in rows:
+        if row["error"]:
+            print(printable(line("-", "-", "-", f"{row['image']}  ({row['error']})")))
+        else:
+            complexity = f"{row['complexity']:.3f}"
+            print(
+                printable(line(row["distinct_regions"], row["regions"], complexity, row["image"]))
+            )

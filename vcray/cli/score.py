@@ -1,0 +1,82 @@
+"""`vcray score`."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, validators
+
+import vcray
+from vcray.cli.printing import print_json, print_scores, printable_lines
+from vcray.complexity.settings import ScoreSettings
+from vcray.errors import UsageError, VcrayError
+from vcray.progress import progress, say
+
+if TYPE_CHECKING:
+    from vcray.pipelines.score.summary import Summary
+
+
+def score(
+    *images: Annotated[str, Parameter(required=True)],
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    json: bool = False,
+    overwrite: bool = False,
+    address: str | None = None,
+    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    settings: Annotated[ScoreSettings, Parameter(name="*", group="Settings")] = ScoreSettings(),
+) -> None:
+    """Score images: on Ray Data into a Parquet table with -o, or else here and now.
+
+    Args:
+        images: Files, folders, globs, zip and tar archives and Parquet tables, local or s3://.
+        output: The run's folder, local or s3://. The same command again does only what is missing.
+        json: Print the rows as JSON Lines, and nothing else.
+        overwrite: Start the run afresh. This removes only what vcray wrote.
+        address: HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray.
+        workers: Use at most this many cores. Default: all.
+    """
+    if output is not None:
+        result = vcray.score(
+            images, output, overwrite=overwrite, address=address, workers=workers, **dict(settings)
+        )
+        summary = result.summary
+        if json:
+            for batch in result.table.to_batches(10_000):
+                print_json(batch.to_pylist())
+        (say if json else print)(printable_lines(f"{summary}\n\nThe table is in {output}"))
+    elif address or overwrite:
+        raise UsageError("--address and --overwrite go with an output folder: add -o RUN.")
+    else:
+        summary = _score_here(images, settings, workers, json)
+        if summary.counts["images"] > 1 or summary.passed_over:
+            say(printable_lines(f"\n{summary}"))
+    if not summary.scored:
+        raise VcrayError("No image could be scored.")
+
+
+def _score_here(
+    images: tuple[str, ...], settings: ScoreSettings, workers: int | None, json: bool
+) -> "Summary":
+    """Print each row as it comes. This loads neither Ray nor Arrow, so one image is quick."""
+    from vcray.datasets.images.listing import Listing
+    from vcray.pipelines.score.rows import score_in_threads
+    from vcray.pipelines.score.summary import SUMMARISED, Summary
+
+    started, listing = time.monotonic(), Listing(images)
+    entries = list(listing)
+    scores: dict[str, list[float]] = {name: [] for name in SUMMARISED}
+    errors = []
+    with progress(len(entries), "images") as advance:
+        for number, row in enumerate(score_in_threads(entries, settings, workers)):
+            if json:
+                print_json([row])
+            else:
+                print_scores([row], header=number == 0)
+            if row["error"]:
+                errors.append(row["error"])
+            else:
+                for name, values in scores.items():
+                    values.append(row[name])
+            advance(1)
+    sys.stdout.flush()
+    return Summary.of(scores, errors, listing.passed_over, time.monotonic() - started)

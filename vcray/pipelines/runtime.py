@@ -1,0 +1,125 @@
+"""Ray for the length of a stage: the cluster that was named, or else a private one."""
+
+import logging
+import os
+import secrets
+import signal
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from unittest import mock
+
+import ray
+import ray.data
+from ray._private import ray_constants
+from ray._private.node import Node
+
+import vcray
+from vcray.errors import VcrayError
+from vcray.progress import say
+
+_PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Else Ray turns 127.0.0.1 into the LAN address.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_PROMETHEUS_HOST": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_AUTH_MODE": "token",  # Other users of this machine can reach 127.0.0.1 too.
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+}
+
+
+@contextmanager
+def ray_session(address: str | None, workers: int | None) -> Iterator[bool]:
+    """Connect to Ray, quietly; the value says whether workers may be on other machines.
+
+    A program that has already called `ray.init` keeps its connection.
+    """
+    address = address or os.environ.get("RAY_ADDRESS")
+    with ExitStack() as stack:
+        stack.enter_context(_quiet())
+        if ray.is_initialized():
+            yield True
+            return
+        stack.enter_context(_own_signals())
+        is_cluster = address not in {None, "", "local"}
+        if not is_cluster:
+            stack.enter_context(_private())
+        stack.callback(ray.shutdown)
+        if address and is_cluster:
+            _connect(address)
+        else:
+            ray.init(
+                "local",
+                num_cpus=workers,
+                include_dashboard=False,
+                log_to_driver=False,
+                configure_logging=False,
+            )
+        yield is_cluster
+
+
+def _connect(address: str) -> None:
+    if "://" in address:
+        raise VcrayError(
+            f"{address} is not the HOST:PORT of a Ray head. "
+            "From outside a cluster, run vcray there with `ray job submit`."
+        )
+    say(f"Connecting to Ray at {address}")
+    # A job brings its own code. Otherwise the nodes get this copy, so that all score alike.
+    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    code = None if is_job else {"py_modules": [vcray], "excludes": ["__pycache__"]}
+    try:
+        ray.init(address, runtime_env=code, log_to_driver=False, configure_logging=False)
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise VcrayError(f"Cannot connect to Ray at {address}: {first_line(error)}") from error
+
+
+def first_line(error: BaseException) -> str:
+    """The gist of one of Ray's long errors."""
+    cause = getattr(error, "cause", None) or error
+    return str(cause).strip().partition("\n")[0]
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    """Keep Ray to 127.0.0.1. It has no options for this, hence the narrow pin on its version."""
+    with (
+        mock.patch.dict(os.environ, _PRIVATE),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # Even with the dashboard and usage statistics off, this probes cloud metadata addresses.
+        mock.patch.object(Node, "start_api_server"),
+        # Nothing to scale and no logs to forward: these two would only take time from the work.
+        mock.patch.object(Node, "start_monitor"),
+        mock.patch.object(Node, "start_log_monitor"),
+    ):
+        yield
+
+
+@contextmanager
+def _own_signals() -> Iterator[None]:
+    """Put back the handler of SIGTERM, which Ray replaces for good."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Keep Ray's logs to its own files."""
+    handlers = [
+        handler
+        for name in ("ray", "ray.data")
+        for handler in logging.getLogger(name).handlers
+        if isinstance(handler, logging.StreamHandler)
+    ]
+    with ExitStack() as stack:
+        for handler in handlers:
+            stack.callback(handler.setLevel, handler.level)
+            handler.setLevel(logging.CRITICAL)
+        stack.enter_context(warnings.catch_warnings())
+        warnings.simplefilter("ignore")
+        yield

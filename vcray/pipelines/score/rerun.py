@@ -1,0 +1,79 @@
+"""What a rerun may keep of an earlier run, and when it must be refused."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vcray.complexity.arrays import Bools
+from vcray.complexity.settings import ScoreSettings
+from vcray.errors import VcrayError
+from vcray.storage.record import RunRecord
+
+# The decoder met these and lived, so they are safe to try again in the driver.
+_HARMLESS = "^(empty|not an image|damaged|no brightness scale|too large: .*(megapixels|GiB))"
+_MOST_WITHOUT_RAY = 1000
+
+
+class Work(NamedTuple):
+    """The stored rows that still hold, and the entries left to score."""
+
+    keep: Bools
+    todo: pa.Table
+    needs_ray: bool
+
+
+def refuse_other_settings(earlier: RunRecord, settings: ScoreSettings, folder: str) -> None:
+    """Rows scored in two ways must not share a table."""
+    _refuse(folder, settings.differences(ScoreSettings.of(**earlier.settings)))
+
+
+def refuse_lost_inputs(earlier: RunRecord, counts: dict[str, int], folder: str) -> None:
+    """A slip of the keyboard, or a disk that is not mounted, must not empty a table."""
+    _refuse(
+        folder,
+        [
+            f"{location} {'has no images now' if location in counts else 'is left out'}"
+            for location, count in earlier.inputs.items()
+            if count and not counts.get(location)
+        ],
+    )
+
+
+def _refuse(folder: str, differences: list[str]) -> None:
+    if differences:
+        more = f"; and {len(differences) - 5:,} more" if len(differences) > 5 else ""
+        raise VcrayError(
+            f"{folder} holds a different run: {'; '.join(differences[:5])}{more}.\n"
+            "Repeat the earlier command, choose another output folder, or give --overwrite."
+        )
+
+
+def remaining_work(entries: pa.Table, stored: pa.Table) -> Work:
+    """A row holds if its image is listed, unchanged and scored. A repeated row counts once."""
+    place = pc.index_in(stored["source"], entries["source"])
+    now = entries.select(["size", "version"]).take(place)
+    is_unchanged = pc.and_(*(pc.equal(now[name], stored[name]) for name in now.column_names))
+    place = place.fill_null(0).to_numpy()
+
+    def unchanged_and(condition: pa.ChunkedArray) -> Bools:
+        return np.asarray(pc.and_(is_unchanged, condition).fill_null(False))
+
+    holds = np.flatnonzero(unchanged_and(stored["error"].is_null()))
+    row_of_entry = np.full(len(entries), -1)
+    row_of_entry[place[holds]] = holds
+    is_todo = row_of_entry < 0
+    keep = np.zeros(len(stored), bool)
+    keep[row_of_entry[~is_todo]] = True
+
+    is_new = is_todo & np.asarray(entries["error"].is_null())
+    is_new[place[unchanged_and(pc.match_substring_regex(stored["error"], _HARMLESS))]] = False
+    todo = entries if is_todo.all() else entries.filter(is_todo)
+    return Work(keep, todo, needs_ray=bool(is_new.any()) or len(todo) > _MOST_WITHOUT_RAY)
+
+
+def with_current_names(rows: pa.Table, entries: pa.Table) -> pa.Table:
+    """An image's name depends on the input it came from, which a rerun may have added."""
+    names = entries["image"].take(pc.index_in(rows["source"], entries["source"]))
+    return rows.set_column(rows.column_names.index("image"), "image", names)

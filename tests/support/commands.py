@@ -1,0 +1,75 @@
+"""The `vcray` command, run as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
+
+import psutil
+
+VCRAY = (sys.executable, "-m", "vcray")
+
+
+def run(*arguments, status=0, command=VCRAY, env=None, **options):
+    """Run to the end, and check the exit status and that no traceback was shown."""
+    done = subprocess.run(
+        [*command, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={**os.environ, **(env or {})},
+        **options,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def json_rows(*arguments, **options):
+    return [json.loads(line) for line in run(*arguments, "--json", **options).stdout.splitlines()]
+
+
+class Running(subprocess.Popen):
+    """A command in a process group of its own, as a shell starts it."""
+
+    def __init__(self, arguments, env):
+        self.mark = uuid.uuid4().hex
+        super().__init__(
+            list(map(str, arguments)),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env={**os.environ, **env, "VCRAY_TEST_MARK": self.mark, "SPT_NOENV": "1"},
+            start_new_session=True,
+        )
+
+    def family(self):
+        """Every living process that the command started, orphans too."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if process.environ().get("VCRAY_TEST_MARK") == self.mark:
+                    found.append(process)
+        return found
+
+
+@contextmanager
+def started(*arguments, command=VCRAY, env=None):
+    running = Running([*command, *arguments], env or {})
+    try:
+        yield running
+    finally:
+        for process in running.family():
+            with suppress(psutil.Error):
+                process.kill()
+        running.wait()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the wait was in vain"
+        time.sleep(0.1)
+    return result

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from vcray.complexity.arrays import Uint8s
-from vcray.complexity.scores import Scores, score_picture, segment_picture
+from vcray.complexity.scores import Picture, Scores, score_picture, segment_picture
 from vcray.complexity.segmentation import Segmentation
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.decoding import as_shown, decode
@@ -32,13 +32,15 @@ def segment(image: ImageLike, *, max_side: int = 0, **settings: Any) -> Segmenta
     return segment_picture(_picture(image), chosen)
 
 
-def _picture(image: ImageLike) -> Image.Image:
+def _picture(image: ImageLike) -> Picture:
     if isinstance(image, np.ndarray):
         if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in {(), (3,), (4,)}:
             raise UsageError(
                 "An image array is uint8, of height by width by 3 (or grey, or RGBA); "
                 f"this is {image.dtype} of shape {image.shape}."
             )
+        if image.size and image.shape[2:] == (3,):
+            return image
         image = Image.fromarray(image)
     if isinstance(image, Image.Image):
         return as_shown(image)

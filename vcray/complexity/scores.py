@@ -7,9 +7,12 @@ import numpy as np
 from PIL import Image
 
 from vcray.complexity import meanshift, pymeanshift
+from vcray.complexity.arrays import Uint8s
 from vcray.complexity.distinct import distinct_regions
 from vcray.complexity.segmentation import Segmentation
 from vcray.complexity.settings import ScoreSettings
+
+Picture = Image.Image | Uint8s  # In RGB. Turning either into the other takes a copy.
 
 _SEGMENTERS = {"vcray": meanshift.segment, "pymeanshift": pymeanshift.segment}
 
@@ -25,7 +28,7 @@ class Scores:
     complexity: float
 
 
-def score_picture(picture: Image.Image, settings: ScoreSettings) -> Scores:
+def score_picture(picture: Picture, settings: ScoreSettings) -> Scores:
     """Score an RGB picture."""
     regions = segment_picture(picture, settings)
     kept = distinct_regions(
@@ -33,18 +36,24 @@ def score_picture(picture: Image.Image, settings: ScoreSettings) -> Scores:
     )
     count = int(kept.sum())
     complexity = math.tanh(count / 80)  # Section 5.1, equation 3.
-    return Scores(picture.width, picture.height, len(kept), count, complexity)
+    return Scores(*_size(picture), len(kept), count, complexity)
 
 
-def segment_picture(picture: Image.Image, settings: ScoreSettings) -> Segmentation:
+def segment_picture(picture: Picture, settings: ScoreSettings) -> Segmentation:
     """Segment an RGB picture, scaled down to `max_side`."""
-    if 0 < settings.max_side < max(picture.size):
-        scale = settings.max_side / max(picture.size)
-        size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-        picture = picture.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
+    width, height = _size(picture)
+    if 0 < settings.max_side < max(width, height):
+        scale = settings.max_side / max(width, height)
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
+        picture = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
     return _SEGMENTERS[settings.segmenter](np.asarray(picture), settings)
 
 
 def warm_up(settings: ScoreSettings) -> None:
     """Compile or load the kernels, and raise now if the segmenter cannot run here."""
     score_picture(Image.new("RGB", (8, 8)), settings)
+
+
+def _size(picture: Picture) -> tuple[int, int]:
+    return (picture.shape[1], picture.shape[0]) if isinstance(picture, np.ndarray) else picture.size

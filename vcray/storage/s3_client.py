@@ -41,6 +41,7 @@ def request(location: str, call: Callable[[fs.S3FileSystem, str], Result]) -> Re
         except OSError as error:
             _raise_if_final(error, bucket)
             if time.monotonic() > deadline:
+                _answered.discard(bucket)
                 raise StorageError(
                     f"S3 did not answer for {patience} s: {error}\n"
                     "Check the network and AWS_ENDPOINT_URL, then run the same command again."

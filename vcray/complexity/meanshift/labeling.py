@@ -15,31 +15,45 @@ from vcray.complexity.meanshift.luv import are_alike
 
 # A pixel's links to the neighbours that come before it.
 _UP, _LEFT, _UP_LEFT, _UP_RIGHT = 1, 2, 4, 8
+_STRIP = 8192  # Few enough pixels to stay in the cache from one direction to the next.
 
 
-@kernel
 def label_regions(filtered: Floats, painted: Floats, canvas: Canvas, reach: float) -> Indices:
     """Number each pixel's region from 1, with 0 for the blanks.
 
     8-connected pixels within 1 in every channel form a region, which takes the colour of its first
     pixel; `painted` receives those colours. 4-adjacent regions within `reach` are then fused.
     """
-    links = np.zeros(canvas.size, np.uint8)
     labels = np.empty(canvas.size, np.uint32)
+    _label(filtered, painted, canvas, reach, np.zeros(canvas.size, np.uint8), labels)
+    return labels
+
+
+@kernel
+def _label(
+    filtered: Floats, painted: Floats, canvas: Canvas, reach: float, links: Uint8s, labels: Indices
+) -> None:
     sides = (_UP, canvas.stride), (_LEFT, 1)
     corners = (_UP_LEFT, canvas.stride + 1), (_UP_RIGHT, canvas.stride - 1)
-    for link, back in sides + corners:
-        _link_equal(filtered, canvas, back, link, links)
+    for start in range(canvas.start, canvas.stop, _STRIP):
+        for link, back in sides + corners:
+            _link_equal(filtered, _strip(canvas, start), back, link, links)
     _connect(links, canvas, labels)
     flatten(labels)
     _paint(filtered, labels, painted)
-    for link, back in sides:
-        _link_alike(painted, canvas, back, link, reach, links)
+    for start in range(canvas.start, canvas.stop, _STRIP):
+        for link, back in sides:
+            _link_alike(painted, _strip(canvas, start), back, link, reach, links)
     _connect(links, canvas, labels)
     for p in range(canvas.size):
         labels[p] = 0 if np.isnan(filtered[0, p]) else labels[p]
     number(labels)
-    return labels
+
+
+@inner
+def _strip(canvas: Canvas, start: int) -> Canvas:
+    stop = min(start + _STRIP, canvas.stop)
+    return Canvas(canvas.height, canvas.width, canvas.stride, start, stop, canvas.size)
 
 
 @inner

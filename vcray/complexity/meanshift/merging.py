@@ -1,8 +1,10 @@
 """From the first regions to the last, on their graph: the second round of fusing, and pruning."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from vcray.complexity.arrays import Doubles, Floats, Indices
+from vcray.complexity.arrays import Counts, Doubles, Floats, Indices
 from vcray.complexity.jit.compiler import inner, kernel
 from vcray.complexity.jit.lanes import true_indices
 from vcray.complexity.meanshift.canvas import Canvas, behind
@@ -12,7 +14,16 @@ from vcray.complexity.meanshift.luv import Color, are_alike, squared_distance
 SIZE = 3  # A region's totals are its sums of L, u and v, and then its size.
 
 
-@kernel
+class _Graph(NamedTuple):
+    """Room for the regions and their borders. Each round works in place, on less of it."""
+
+    totals: Doubles
+    means: Floats
+    parents: Indices
+    nearest: Counts
+    borders: Indices
+
+
 def merge_regions(
     labels: Indices, painted: Floats, canvas: Canvas, reach: float, min_density: int
 ) -> Doubles:
@@ -20,17 +31,38 @@ def merge_regions(
 
     Renumbers `labels` and returns the regions' totals. Region 0, the blanks, borders on nothing.
     """
-    totals = _add_up(labels, painted)
-    borders = _find_borders(labels, canvas)
+    regions = int(labels.max()) + 1
+    graph = _Graph(  # From NumPy, which asks for huge pages, as Numba does not.
+        np.zeros((regions, 4)),
+        np.empty((regions, 3), np.float32),
+        np.empty(regions, np.uint32),
+        np.empty(regions, np.int64),
+        np.empty((2 * canvas.size, 2), np.uint32),
+    )
+    return _merge(graph, labels, painted, canvas, reach, min_density)
+
+
+@kernel
+def _merge(
+    graph: _Graph, labels: Indices, painted: Floats, canvas: Canvas, reach: float, min_density: int
+) -> Doubles:
+    totals, means, parents, nearest, borders = graph
+    _add_up(labels, painted, totals)
+    borders = _find_borders(labels, canvas, borders)
     final = np.arange(len(totals), dtype=np.uint32)
-    parents = _fuse(_mean_colors(totals), borders, reach)
+    _begin_round(totals, means, parents)
+    _fuse(means, borders, reach, parents)
     while True:
-        totals, borders = _contract(parents, totals, borders, min_density)
+        totals, borders = _contract(parents[: len(totals)], totals, borders, min_density)
         _renumber(final, parents)
         if len(borders) == 0:
             _renumber(labels, final)
             return totals
-        parents = _prune(_mean_colors(totals), totals[:, SIZE], borders, min_density)
+        _begin_round(totals, means, parents)
+        _find_nearest(means, borders, nearest[: len(totals)])
+        for region in range(1, len(totals)):
+            if totals[region, SIZE] < min_density:
+                join(parents, np.uint32(region), np.uint32(nearest[region]))
 
 
 @inner
@@ -40,11 +72,7 @@ def _renumber(labels: Indices, numbers: Indices) -> None:
 
 
 @inner
-def _add_up(labels: Indices, painted: Floats) -> Doubles:
-    highest = np.uint32(0)
-    for p in range(len(labels)):
-        highest = max(highest, labels[p])
-    totals = np.zeros((highest + 1, 4))
+def _add_up(labels: Indices, painted: Floats, totals: Doubles) -> None:
     region, light, u, v, size = labels[0], 0.0, 0.0, 0.0, 0.0
     for p in range(len(labels)):  # A run at a time. The last run is blank, and is never added.
         if labels[p] != region:
@@ -52,16 +80,14 @@ def _add_up(labels: Indices, painted: Floats) -> Doubles:
                 totals[region, column] += value
             region, light, u, v, size = labels[p], 0.0, 0.0, 0.0, 0.0
         light, u, v, size = light + painted[0, p], u + painted[1, p], v + painted[2, p], size + 1
-    return totals
 
 
 @inner
-def _find_borders(labels: Indices, canvas: Canvas) -> Indices:
+def _find_borders(labels: Indices, canvas: Canvas, borders: Indices) -> Indices:
     """Every pair of 4-adjacent regions, at least once: each stretch of border, not each pixel."""
     own, left = behind(labels, canvas, 0), behind(labels, canvas, 1)
     up, corner = behind(labels, canvas, canvas.stride), behind(labels, canvas, canvas.stride + 1)
     begins = np.empty(len(own), np.bool_)
-    borders = np.empty((2 * len(own), 2), np.uint32)
     count = 0
     for across, along in (left, up), (up, left):
         for i in range(len(own)):
@@ -74,13 +100,11 @@ def _find_borders(labels: Indices, canvas: Canvas) -> Indices:
 
 
 @inner
-def _mean_colors(totals: Doubles) -> Floats:
-    means = np.empty((len(totals), 3), np.float32)
+def _begin_round(totals: Doubles, means: Floats, parents: Indices) -> None:
     for region in range(len(totals)):
-        share = 1 / totals[region, SIZE]
+        parents[region], share = region, 1 / totals[region, SIZE]
         for channel in range(3):
             means[region, channel] = totals[region, channel] * share
-    return means
 
 
 @inner
@@ -89,30 +113,23 @@ def _color(means: Floats, region: np.uint32) -> Color:
 
 
 @inner
-def _fuse(means: Floats, borders: Indices, reach: float) -> Indices:
-    parents = np.arange(len(means), dtype=np.uint32)
+def _fuse(means: Floats, borders: Indices, reach: float, parents: Indices) -> None:
     for i in range(len(borders)):
         a, b = borders[i, 0], borders[i, 1]
         if are_alike(_color(means, a), _color(means, b), reach):
             join(parents, a, b)
-    return parents
 
 
 @inner
-def _prune(means: Floats, sizes: Doubles, borders: Indices, min_density: int) -> Indices:
-    """One round, in which all small regions choose at once. A tie goes to the earlier neighbour."""
+def _find_nearest(means: Floats, borders: Indices, nearest: Counts) -> None:
+    """Put each region's nearest neighbour in the low 32 bits. A tie goes to the earlier one."""
     # A distance's bits above a neighbour's number: the least key is the nearest, with no branch.
-    nearest = np.full(len(means), np.iinfo(np.int64).max)
+    nearest[:] = np.iinfo(np.int64).max
     for i in range(len(borders)):
         a, b = borders[i, 0], borders[i, 1]
         distance = np.float32(squared_distance(_color(means, a), _color(means, b), np.float32(1)))
         key = np.int64(distance.view(np.int32)) << 32
         nearest[a], nearest[b] = min(nearest[a], key | b), min(nearest[b], key | a)
-    parents = np.arange(len(means), dtype=np.uint32)
-    for region in range(1, len(means)):
-        if sizes[region] < min_density:
-            join(parents, np.uint32(region), np.uint32(nearest[region]))
-    return parents
 
 
 @inner
@@ -120,10 +137,11 @@ def _contract(
     parents: Indices, totals: Doubles, borders: Indices, min_density: int
 ) -> tuple[Doubles, Indices]:
     """Number the joined regions in `parents`; give their totals, and the small ones' borders."""
-    joined = np.zeros((number(parents), 4))
-    for region in range(len(totals)):
+    joined = totals[: number(parents)]
+    for region in range(len(totals)):  # A region's new number is never above its old one.
         for column in range(4):
-            joined[parents[region], column] += totals[region, column]
+            value, totals[region, column] = totals[region, column], 0
+            joined[parents[region], column] += value
     is_small = np.empty(len(joined), np.bool_)
     for region in range(len(joined)):
         is_small[region] = joined[region, SIZE] < min_density

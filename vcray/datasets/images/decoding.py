@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from vcray.errors import ImageError
 
@@ -52,7 +52,8 @@ def as_shown(image: Image.Image) -> Image.Image:
     """The same for an image that is already open, which is left as it is."""
     if not image.width or not image.height:
         raise ImageError("empty", "the image has no pixels")
-    return _to_rgb(ImageOps.exif_transpose(image))
+    is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    return _to_rgb(image if is_upright else ImageOps.exif_transpose(image))
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

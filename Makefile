@@ -31,11 +31,12 @@ install: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# The paper's own tools. They need NumPy 1, and so Python 3.11 or 3.12, and a C++ compiler.
+# The paper's own tools. They need a C++ compiler and NumPy 1, and so Python 3.11 or 3.12.
+# pyarrow needs NumPy 2 from version 26 on, without saying so to pip.
 reference: $(REFERENCE)/.installed
 $(REFERENCE)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(REFERENCE)
-	$(REFERENCE)/bin/pip install --quiet 'numpy<2' setuptools wheel opencv-python-headless --editable .
+	$(REFERENCE)/bin/pip install --quiet 'numpy<2' 'pyarrow<26' setuptools wheel opencv-python-headless --editable .
 	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath
 	touch $@
 

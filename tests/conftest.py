@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.relay import Relay
 from tests.support.s3 import Bucket, S3Server, find_weed
 
 settings.register_profile("vcray", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -49,3 +50,11 @@ def bucket(s3_server, monkeypatch):
     bucket = Bucket(s3_server.client, f"test-{uuid.uuid4().hex[:12]}")
     yield bucket
     bucket.remove()
+
+
+@pytest.fixture
+def relay(s3_server, bucket, monkeypatch):
+    """Puts a relay that can fail between vcray and the bucket."""
+    with Relay(s3_server.port) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+        yield relay

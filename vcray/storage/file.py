@@ -8,7 +8,7 @@ class File(NamedTuple):
 
     location: str
     size: int = 0
-    modified: int = 0  # In nanoseconds since 1970.
+    version: str = ""  # Changes with the content: the modification time in ns, or the ETag.
     is_folder: bool = False
 
     @property

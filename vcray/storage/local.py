@@ -22,7 +22,7 @@ def stat(location: str) -> File | None:
     except OSError:
         return File(location) if os.path.islink(location) else None
     if modes.S_ISREG(status.st_mode):
-        return File(location, status.st_size, status.st_mtime_ns)
+        return File(location, status.st_size, str(status.st_mtime_ns))
     return File(location, is_folder=True) if modes.S_ISDIR(status.st_mode) else None
 
 

@@ -2,11 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, BinaryIO
-
-import pyarrow.dataset
-from pyarrow import fs
 
 from vcray.errors import StorageError
 from vcray.storage.file import File
@@ -16,74 +12,78 @@ _STREAMING_BUFFER = 4 << 20
 
 
 def stat(location: str) -> File | None:
-    """Describe what is there, if anything."""
-    info = request(location, lambda s3, path: s3.get_file_info(path))
-    return None if info.type == fs.FileType.NotFound else _file(info)
+    """Describe the object that is there, or else the folder, if any key starts with it."""
+    if location.count("/") > 2:
+        try:
+            head = request(location, lambda s3, bucket, key: s3.head_object(Bucket=bucket, Key=key))
+            return File(location, head["ContentLength"], head["ETag"].strip('"'))
+        except OSError:  # The answer to HEAD gives no reason, but that to a listing does.
+            pass
+    page = _page(location, {"MaxKeys": 1})
+    return File(location, is_folder=True) if page.get("Contents") else None
 
 
 def children(folder: str) -> list[File]:
     """The files and folders in a folder, by name."""
-    return sorted(_list(folder, recursive=False))
+    return sorted(_list(folder, {"Delimiter": "/"}))
 
 
 def walk(folder: str) -> Iterator[File]:
     """Every file below a folder."""
-    return (file for file in _list(folder, recursive=True) if not file.is_folder)
+    return _list(folder, {})
 
 
 def read(file: File) -> bytes:
     """The whole file, in one request."""
-    return _read_range(file, 0, file.size)
+    return _get(file.location, {})
 
 
 def open_file(file: File, *, streaming: bool) -> BinaryIO:
     """Open to read and seek, by ranged requests."""
-    return io.BufferedReader(_Ranges(file), _STREAMING_BUFFER if streaming else 1)
+    return io.BufferedReader(_Ranges(file), _STREAMING_BUFFER if streaming else 64 << 10)
 
 
 def write(location: str, content: bytes) -> None:
     """Create or replace an object, which S3 shows only once it is whole."""
-
-    def put(s3: fs.S3FileSystem, path: str) -> None:
-        with s3.open_output_stream(path, compression=None) as stream:
-            stream.write(content)
-
     try:
-        request(location, put)
+        request(
+            location, lambda s3, bucket, key: s3.put_object(Bucket=bucket, Key=key, Body=content)
+        )
     except OSError as error:
-        raise StorageError(f"Cannot write {location}: {error}") from error
+        raise StorageError(f"Cannot write. {error}") from error
 
 
 def delete(location: str) -> None:
     """Remove an object, if it is still there."""
-    with suppress(FileNotFoundError):
-        request(location, lambda s3, path: s3.delete_file(path))
+    request(location, lambda s3, bucket, key: s3.delete_object(Bucket=bucket, Key=key))
 
 
-def _list(folder: str, *, recursive: bool) -> Iterator[File]:
-    def find(s3: fs.S3FileSystem, path: str) -> Any:
-        return s3.get_file_info(fs.FileSelector(path, allow_not_found=True, recursive=recursive))
+def _page(folder: str, options: dict[str, Any]) -> Any:
+    def fetch(s3: Any, bucket: str, key: str) -> Any:
+        return s3.list_objects_v2(Bucket=bucket, Prefix=key and f"{key}/", **options)
 
-    infos = request(folder, find)[::-1]
-    while infos:  # Let go of each in turn: there may be millions.
-        yield _file(infos.pop())
+    return request(folder, fetch)
 
 
-def _file(info: fs.FileInfo) -> File:
-    location = f"s3://{info.path}"
-    return (
-        File(location, info.size, info.mtime_ns) if info.is_file else File(location, is_folder=True)
-    )
+def _list(folder: str, options: dict[str, Any]) -> Iterator[File]:
+    while True:
+        page = _page(folder, options)
+        bucket = f"s3://{page['Name']}/"
+        for item in page.get("Contents", ()):
+            if not item["Key"].endswith("/"):  # Some tools mark a folder with such a key.
+                yield File(bucket + item["Key"], item["Size"], item["ETag"].strip('"'))
+        for item in page.get("CommonPrefixes", ()):
+            yield File(bucket + item["Prefix"][:-1], is_folder=True)
+        if not page["IsTruncated"]:
+            return
+        options = options | {"ContinuationToken": page["NextContinuationToken"]}
 
 
-def _read_range(file: File, start: int, length: int) -> bytes:
-    def get(s3: fs.S3FileSystem, path: str) -> bytes:
-        # Only a fragment opens with a known size; `open_input_file` would first send a HEAD.
-        fragment = pyarrow.dataset.IpcFileFormat().make_fragment(path, s3, file_size=file.size)
-        with fragment.open() as stream:
-            return bytes(stream.read_at(length, start))
+def _get(location: str, options: dict[str, str]) -> bytes:
+    def fetch(s3: Any, bucket: str, key: str) -> bytes:
+        return bytes(s3.get_object(Bucket=bucket, Key=key, **options)["Body"].read())
 
-    return request(file.location, get) if length > 0 else b""
+    return request(location, fetch)
 
 
 class _Ranges(io.RawIOBase):
@@ -104,8 +104,10 @@ class _Ranges(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
-        length = min(len(buffer), self._file.size - self._position)
-        content = _read_range(self._file, self._position, length)
+        last = min(self._position + len(buffer), self._file.size) - 1
+        if last < self._position:
+            return 0
+        content = _get(self._file.location, {"Range": f"bytes={self._position}-{last}"})
         buffer[: len(content)] = content
         self._position += len(content)
         return len(content)

@@ -1,14 +1,17 @@
-"""Requests to S3: the connection to each bucket, and what to do when one fails."""
+"""Requests to S3: the connection, and what to do when one fails."""
 
 import os
 import random
-import re
+import threading
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pyarrow import fs
+import botocore.session
+from botocore import UNSIGNED
+from botocore import exceptions as aws
+from botocore.config import Config
 
 from vcray.errors import StorageError
 
@@ -17,29 +20,27 @@ Result = TypeVar("Result")
 # How long to keep trying. A bucket that has never answered is more likely a wrong address.
 _PATIENCE_SECONDS, _FIRST_PATIENCE_SECONDS = 60, 5
 _answered: set[str] = set()
+_connecting = threading.Lock()
 
-# Arrow reports every failure as an OSError, with AWS's name for it in the text.
-_NO_BUCKET = re.compile(r"NO_SUCH_BUCKET|Bucket '.*' not found")
-_DENIED = re.compile(
-    r"ACCESS_DENIED|HTTP status 403|INVALID_ACCESS_KEY|SIGNATURE_DOES|ExpiredToken"
-)
-_NO_OBJECT = re.compile(r"NO_SUCH_KEY|RESOURCE_NOT_FOUND|HTTP status 404")
-_UNREADABLE = re.compile(r"InvalidObjectState|INVALID_OBJECT_STATE|InvalidRange")
+_BROKEN_CONNECTION = (aws.ConnectionError, aws.HTTPClientError, aws.IncompleteReadError)
+_TRY_AGAIN = {"RequestTimeout", "SlowDown", "408", "429"}
+_BAD_CREDENTIALS = {"ExpiredToken", "InvalidAccessKeyId", "InvalidToken", "SignatureDoesNotMatch"}
+_CREDENTIALS = "credentials (AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY)"
 
 
-def request(location: str, call: Callable[[fs.S3FileSystem, str], Result]) -> Result:
-    """Run `call` on the bucket's filesystem and the path, and again while a failure may pass."""
-    path = location.removeprefix("s3://")
-    bucket = path.partition("/")[0]
+def request(location: str, call: Callable[[Any, str, str], Result]) -> Result:
+    """Run `call(client, bucket, key)`, and again while its failure may pass."""
+    bucket, key = _split(location)
     patience = _PATIENCE_SECONDS if bucket in _answered else _FIRST_PATIENCE_SECONDS
     deadline, pause = time.monotonic() + patience, 0.1
     while True:
         try:
-            result = call(_connect(bucket, _endpoint()), path)
-        except FileNotFoundError:
-            raise
-        except OSError as error:
-            _raise_if_final(error, bucket)
+            with _connecting:
+                client = _connect(*(item for item in os.environ.items() if item[0][:4] == "AWS_"))
+            result = call(client, bucket, key)
+        except (aws.BotoCoreError, aws.ClientError) as error:
+            if final := _final_error(error, location):
+                raise final from error
             if time.monotonic() > deadline:
                 _answered.discard(bucket)
                 raise StorageError(
@@ -55,35 +56,51 @@ def request(location: str, call: Callable[[fs.S3FileSystem, str], Result]) -> Re
 
 def be_patient_with(location: str) -> None:
     """Note that this bucket has answered another process."""
-    _answered.add(location.removeprefix("s3://").partition("/")[0])
+    _answered.add(_split(location)[0])
 
 
-def _raise_if_final(error: OSError, bucket: str) -> None:
-    text = str(error)
-    if _NO_BUCKET.search(text):
-        raise StorageError(f"There is no bucket {bucket}. Check its name, or create it.") from error
-    if _NO_OBJECT.search(text):
-        raise FileNotFoundError("no such object") from error
-    if _UNREADABLE.search(text):
-        raise error
-    if _DENIED.search(text):
-        raise PermissionError(
-            f"S3 denied access to the bucket {bucket}. Check your credentials "
-            "(AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY) and what they may do."
-        ) from error
+def _split(location: str) -> tuple[str, str]:
+    bucket, _, key = location.removeprefix("s3://").partition("/")
+    return bucket, key
 
 
-def _endpoint() -> str | None:
-    return os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL") or None
+def _final_error(error: Exception, location: str) -> Exception | None:
+    """What to raise for a failure that will not pass: an `OSError` if it concerns one object."""
+    bucket = _split(location)[0]
+    if not isinstance(error, aws.ClientError):
+        passes = isinstance(error, _BROKEN_CONNECTION)
+        return None if passes else StorageError(f"Cannot use {location}: {error}".split("\n")[0])
+    code = error.response.get("Error", {}).get("Code", "")
+    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
+    if status >= 500 or code in _TRY_AGAIN:
+        return None
+    if code == "NoSuchBucket":
+        return StorageError(f"There is no bucket {bucket}. Check its name, or create it.")
+    if code in _BAD_CREDENTIALS:
+        return StorageError(f"S3 refused the {_CREDENTIALS}: {code}.")
+    if status == 404:
+        return FileNotFoundError(f"There is no {location}.")
+    if code in {"AccessDenied", "403"}:
+        return PermissionError(f"S3 denied access to {location}. Check your {_CREDENTIALS}.")
+    return OSError(f"S3 answered {code} for {location}.")
 
 
 @cache
-def _connect(bucket: str, endpoint: str | None) -> fs.S3FileSystem:
-    return fs.S3FileSystem(
-        endpoint_override=endpoint,
-        region=None if endpoint else fs.resolve_s3_region(bucket),
+def _connect(*_environment: tuple[str, str]) -> Any:
+    """A client as the AWS tools would set it up. Without credentials it can read public buckets."""
+    session = botocore.session.get_session()
+    # vcray uses no dates, and parsing them would be most of the time of a listing.
+    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
+    config = Config(
+        signature_version=None if session.get_credentials() else UNSIGNED,
         connect_timeout=5,
-        request_timeout=20,
-        retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=1),
-        allow_delayed_open=True,  # A small file is then one PUT.
+        read_timeout=20,
+        max_pool_connections=32,
+        retries={"total_max_attempts": 1},
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
     )
+    try:
+        return session.create_client("s3", config=config)
+    except ValueError as error:
+        raise StorageError(f"Check AWS_ENDPOINT_URL. {error}") from error

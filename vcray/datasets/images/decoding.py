@@ -1,13 +1,14 @@
 """From a file's bytes to the picture that an image viewer shows, in 8-bit RGB."""
 
 import io
+import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, UnidentifiedImageError
 
 from vcray.errors import ImageError
 
@@ -16,6 +17,16 @@ MAX_PIXELS = 250_000_000
 # Not all that Pillow knows: some of its readers start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "HEIF", "TIFF", "PPM", "AVIF", "JPEG2000")
 _END_OF_JPEG = b"\xff\xd9"
+# By EXIF orientation. `ImageOps.exif_transpose` also rewrites the EXIF data, and can fail at that.
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 
@@ -36,8 +47,7 @@ def decode(content: bytes) -> Image.Image:
             if image.format in {"JPEG", "MPO"} and content.find(_END_OF_JPEG, stream.tell()) < 0:
                 raise ImageError("damaged", "the JPEG stops before its end")
             image.load()
-        ImageOps.exif_transpose(image, in_place=True)
-        return _to_rgb(image)
+        return as_shown(image)
     except ImageError:
         raise
     except UnidentifiedImageError:
@@ -49,14 +59,14 @@ def decode(content: bytes) -> Image.Image:
 
 
 def as_shown(image: Image.Image) -> Image.Image:
-    """The same for an image that is already open, which is left as it is."""
+    """An open image, upright and in RGB. The original is left as it is."""
     if not image.width or not image.height:
         raise ImageError("empty", "the image has no pixels")
-    is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    return _to_rgb(image if is_upright else ImageOps.exif_transpose(image))
-
-
-def _to_rgb(image: Image.Image) -> Image.Image:
+    image.load()  # A TIFF turns itself upright as it loads.
+    with suppress(SyntaxError, struct.error):  # Viewers ignore broken EXIF data.
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        if orientation in _TO_UPRIGHT:
+            image = image.transpose(_TO_UPRIGHT[orientation])
     if image.mode.startswith(("I", "F")):
         image = _to_8_bits(image)
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):

@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     kind: str  # "image" for a file of its own, or else the kind of archive.
     path: bytes  # The location of that file or archive. A name on disk need not be text.
     file_size: int
-    file_modified: int
+    file_version: str
     offset: int = 0
     detail: str = ""
     stream: int = -1
@@ -47,11 +47,11 @@ class Entry(NamedTuple):
             source=as_text(f"{file.location}!/{member.key}" if member.key else file.location),
             image=as_text("/".join(filter(None, (name, member.name))) or file.name),
             size=member.size,
-            version=member.checksum or str(file.modified),
+            version=member.checksum or file.version,
             kind=kind,
             path=os.fsencode(file.location),
             file_size=file.size,
-            file_modified=file.modified,
+            file_version=file.version,
             offset=member.offset,
             detail=member.detail,
             stream=member.stream,
@@ -61,4 +61,4 @@ class Entry(NamedTuple):
     @property
     def file(self) -> File:
         """The file to open."""
-        return File(os.fsdecode(self.path), self.file_size, self.file_modified)
+        return File(os.fsdecode(self.path), self.file_size, self.file_version)

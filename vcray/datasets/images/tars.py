@@ -40,7 +40,9 @@ def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
 
     def read(entry: Entry) -> bytes:
         content.seek(entry.offset)
-        return content.read(entry.size)
+        if len(data := content.read(entry.size)) < entry.size:
+            raise tarfile.ReadError("the tar file breaks off inside it")
+        return data
 
     return read
 

@@ -1,0 +1,65 @@
+"""Against the paper's tools and its author's labels. `pytest -rP` shows the figures."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vcray
+from tests.support.commands import json_rows
+
+REFERENCE_VCRAY = Path(__file__).parents[2] / ".venv-reference" / "bin" / "vcray"
+
+
+def read_csv(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def reference(data):
+    return {str(data / row["image"]): row for row in read_csv(data / "reference.csv")}
+
+
+@pytest.fixture(scope="module")
+def scores(reference):
+    return vcray.score(reference, max_side=0).table.to_pylist()
+
+
+@pytest.mark.parametrize("count", ["regions", "distinct_regions"])
+def test_counts_agree_with_the_papers_tools(reference, scores, count):
+    ours = np.array([row[count] for row in scores])
+    theirs = np.array([int(reference[row["source"]][count]) for row in scores])
+    pearson = np.corrcoef(ours, theirs)[0, 1]
+    difference = np.mean(abs(ours - theirs) / theirs)
+    excess = ours.sum() / theirs.sum() - 1
+    print(f"{count}: Pearson {pearson:.4f}, difference {difference:.2%}, total {excess:+.2%}")
+    assert len(ours) == 733
+    assert pearson >= 0.99
+    assert difference <= 0.055
+    assert abs(excess) <= 0.02
+
+
+def test_counts_agree_with_the_authors_labels(data, scores):
+    table = read_csv(data / "coco-paper" / "scores.csv")
+    labels = {int(row["image_id"]): int(row["distinct_regions"]) for row in table}
+    rows = [row for row in scores if "/coco-paper/images/" in row["source"]]
+    error = np.mean([abs(row["distinct_regions"] - labels[row["image_id"]]) for row in rows])
+    print(f"mean absolute error {error:.2f}")
+    assert len(rows) == 30
+    assert error <= 2
+
+
+@pytest.mark.skipif(not REFERENCE_VCRAY.exists(), reason="needs `make reference`")
+@pytest.mark.parametrize(
+    ("every", "on_ray"), [(30, False), (200, True), pytest.param(1, False, marks=pytest.mark.long)]
+)
+def test_pymeanshift_gives_the_reference_counts_exactly(reference, tmp_path, every, on_ray):
+    sample = list(reference)[::every]
+    options = ["--segmenter", "pymeanshift", "--max-side", 0] + ["-o", tmp_path] * on_ray
+    rows = json_rows("score", *sample, *options, command=[REFERENCE_VCRAY])
+    counts = ("regions", "distinct_regions")
+    assert {row["source"]: [row[name] for name in counts] for row in rows} == {
+        source: [int(reference[source][name]) for name in counts] for source in sample
+    }

@@ -1,0 +1,82 @@
+"""Where Ray runs: privately in this process, or on a cluster."""
+
+import json
+import re
+import secrets
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from tests.pipelines.runs import Watch, expected_rows, needs_namespaces, pictures, stored_rows
+from tests.support.commands import VCRAY, run, started, wait_for
+from tests.support.pictures import png, write_files, zipped
+from tests.support.s3 import free_ports
+
+RAY = Path(sys.executable).with_name("ray")
+
+
+@needs_namespaces
+def test_embedded_ray_is_private_quiet_and_tidy(tmp_path):
+    images, home = write_files(tmp_path / "in", pictures(100)), tmp_path / "home"
+    home.mkdir()
+    watcher = ["unshare", "--net", sys.executable, Path(__file__).with_name("watch_network.py")]
+    # Without the safeguards of the test environment: vcray must bring its own.
+    bare = ["env", "-u", "RAY_USAGE_STATS_ENABLED", "-u", "AWS_EC2_METADATA_DISABLED"]
+    env = {"HOME": str(home), **Watch(tmp_path, delay=0.2).env}
+    with started(
+        "score", images, "-o", tmp_path / "run", command=[*watcher, *bare, *VCRAY], env=env
+    ) as running:
+        output, errors = running.communicate()
+        assert running.family() == []
+    assert running.returncode == 0, errors
+    report = json.loads(output)
+    assert {address.removeprefix("::ffff:") for address in report["listening"]} == {"127.0.0.1"}
+    assert (report["packets"], report["probe"]) == (0, 1)
+    ours = r"Starting Ray for 100 images|\d+ of 100 images, [\d.]+ a second, [\d:]+ left"
+    assert all(re.fullmatch(ours, line) for line in errors.splitlines()), errors
+    assert list(home.iterdir()) == []
+
+
+@needs_namespaces
+def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, tmp_path):
+    private = write_files(
+        tmp_path / "private", {"in/z.zip": zipped(pictures(3)), "in/bad.png": b""}
+    )
+    inputs = [write_files(private / "in", pictures(20)), bucket.put("a.png", png())]
+    inputs.append(bucket.put_folder("in", private / "in"))
+    (port,) = free_ports(1)
+    address = f"127.0.0.1:{port}"
+    env = {
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    }
+    with ExitStack() as stack:
+        # A short path, for Ray's sockets; and the file that keeps Ray from probing for a cloud.
+        home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        start = [RAY, "start", "--block", "--disable-usage-stats"]
+        head = [
+            "--head",
+            f"--port={port}",
+            "--num-cpus=0",
+            "--include-dashboard=false",
+            f"--temp-dir={home}",
+        ]
+        stack.enter_context(started(*head, command=start, env=env | {"HOME": home}))
+        wait_for(lambda: Path(home, "ray_current_cluster").exists())
+        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', private]
+        stack.enter_context(
+            started(f"--address={address}", "--num-cpus=2", command=[*hide, *start], env=env)
+        )
+        run("score", *inputs, "-o", private / "run", "--address", address, env=env)
+    assert stored_rows(private / "run") == expected_rows(*inputs)
+
+
+def test_a_cluster_that_is_not_there_is_a_short_error(tmp_path):
+    images, (port,) = write_files(tmp_path / "in", pictures(1)), free_ports(1)
+    env = {"RAY_ADDRESS": f"127.0.0.1:{port}"}
+    errors = run("score", images, "-o", tmp_path / "run", env=env, status=1, timeout=60).stderr
+    assert f"Cannot connect to Ray at 127.0.0.1:{port}" in errors
+    assert len(errors.splitlines()) <= 4

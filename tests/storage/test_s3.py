@@ -1,0 +1,69 @@
+import os
+from itertools import cycle
+
+import pytest
+
+import vcray
+from tests.support.commands import run
+from tests.support.pictures import png, zipped
+from tests.support.s3 import SECRET
+from vcray.errors import StorageError
+from vcray.storage import s3, s3_client
+
+
+@pytest.mark.parametrize("fault", ["hang up", "503", "half"])
+def test_passing_errors_are_retried(bucket, relay, fault):
+    relay.fault = cycle([fault, None, None]).__next__
+    content = os.urandom(100_000)
+    for number in range(3):
+        s3.write(f"{bucket.uri}/run/{number}", content)
+    assert [bucket.get(f"run/{number}") for number in range(3)] == [content] * 3
+    files = list(s3.walk(bucket.uri))
+    assert [s3.read(file) for file in files] == [content] * 3
+
+
+def test_a_lasting_outage_stops_the_work_rather_than_failing_images(bucket, relay, monkeypatch):
+    monkeypatch.setattr(s3_client, "_PATIENCE_SECONDS", 1)
+    image = bucket.put("a.png", png())
+    relay.fault = lambda: "hang up" if relay.requests[-1][0] == "GET" else None
+    with pytest.raises(StorageError, match="S3 did not answer"):
+        vcray.score(image)
+
+
+def test_an_image_costs_one_request(bucket, relay):
+    for number in range(5):
+        bucket.put(f"in/{number}.png", png(number))
+    assert vcray.score(f"{bucket.uri}/in").summary.scored == 5
+    assert [method for method, path in relay.requests if ".png" in path] == ["GET"] * 5
+
+
+def test_a_zip_is_read_by_ranges_and_never_whole(bucket, relay):
+    archive = zipped({"a.png": png(), "video.bin": os.urandom(30 << 20)})
+    assert vcray.score(bucket.put("a.zip", archive)).summary.scored == 1
+    assert relay.bytes_sent < len(archive) / 5
+
+
+def test_an_object_that_has_gone_is_not_found(bucket):
+    file = s3.stat(bucket.put("a.png", png()))
+    s3.delete(file.location)
+    with pytest.raises(FileNotFoundError):
+        s3.read(file)
+
+
+@pytest.mark.parametrize(
+    ("change", "output", "message"),
+    [
+        ({}, "s3://no-such-bucket/run", "no bucket no-such-bucket"),
+        ({"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, None, "credentials"),
+        ({"AWS_SECRET_ACCESS_KEY": "wrong"}, None, "credentials"),
+        ({"AWS_ACCESS_KEY_ID": "reader"}, None, "Cannot write"),
+    ],
+)
+def test_trouble_with_a_bucket_is_found_before_the_work(bucket, tmp_path, change, output, message):
+    (tmp_path / "a.png").write_bytes(png())
+    env = {"HOME": str(tmp_path), **change}
+    errors = run("score", tmp_path, "-o", output or f"{bucket.uri}/run", env=env, status=1).stderr
+    assert message in errors
+    assert len(errors.splitlines()) <= 2
+    assert "Starting Ray" not in errors
+    assert SECRET not in errors

@@ -1,0 +1,57 @@
+"""A relay in front of the tests' S3 server, which can be told to fail."""
+
+import http.client
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Reduce your request rate.</Message></Error>"
+
+
+class Relay(ThreadingHTTPServer):
+    """`fault()` decides each request's fate: None, "hang up", "503" or "half"."""
+
+    request_queue_size = 128
+
+    def __init__(self, upstream_port):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.upstream_port, self.url = upstream_port, f"http://127.0.0.1:{self.server_port}"
+        self.fault = lambda: None
+        self.requests, self.bytes_sent = [], 0
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        pass  # Clients are killed in mid-request on purpose.
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def relay(self):
+        self.close_connection = True
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.command, self.path))
+        fault = self.server.fault()
+        if fault == "hang up":
+            return
+        if fault == "503":
+            status, headers, content = 503, [("Content-Length", len(SLOW_DOWN))], SLOW_DOWN
+        else:
+            upstream = http.client.HTTPConnection("127.0.0.1", self.server.upstream_port)
+            upstream.request(self.command, self.path, body, dict(self.headers))
+            response = upstream.getresponse()
+            status, content = response.status, response.read()
+            headers = [(k, v) for k, v in response.getheaders() if k != "Transfer-Encoding"]
+            upstream.close()
+        self.send_response_only(status)
+        for name, value in [*headers, ("Connection", "close")]:
+            self.send_header(name, value)
+        self.end_headers()
+        self.server.bytes_sent += len(content)
+        if self.command != "HEAD":
+            self.wfile.write(content[: len(content) // 2] if fault == "half" else content)
+
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815

@@ -8,8 +8,10 @@ import pytest
 
 import vcray
 from tests.support.commands import json_rows
+from tests.support.pictures import encoded, photograph
 
 REFERENCE_VCRAY = Path(__file__).parents[2] / ".venv-reference" / "bin" / "vcray"
+needs_reference = pytest.mark.skipif(not REFERENCE_VCRAY.exists(), reason="needs `make reference`")
 
 
 def read_csv(path):
@@ -51,7 +53,7 @@ def test_counts_agree_with_the_authors_labels(data, scores):
     assert error <= 2
 
 
-@pytest.mark.skipif(not REFERENCE_VCRAY.exists(), reason="needs `make reference`")
+@needs_reference
 @pytest.mark.parametrize(
     ("every", "on_ray"), [(30, False), (200, True), pytest.param(1, False, marks=pytest.mark.long)]
 )
@@ -63,3 +65,11 @@ def test_pymeanshift_gives_the_reference_counts_exactly(reference, tmp_path, eve
     assert {row["source"]: [row[name] for name in counts] for row in rows} == {
         source: [int(reference[source][name]) for name in counts] for source in sample
     }
+
+
+@needs_reference
+def test_pymeanshift_scores_an_image_smaller_than_one_region(tmp_path):
+    for side in (1, 12):
+        (tmp_path / f"{side}.png").write_bytes(encoded(photograph(0, side, side)))
+    rows = json_rows("score", tmp_path, "--segmenter", "pymeanshift", command=[REFERENCE_VCRAY])
+    assert [row["regions"] for row in rows] == [1, 1]

@@ -33,7 +33,7 @@ def test_embedded_ray_is_private_quiet_and_tidy(tmp_path):
     report = json.loads(output)
     assert {address.removeprefix("::ffff:") for address in report["listening"]} == {"127.0.0.1"}
     assert (report["packets"], report["probe"]) == (0, 1)
-    ours = r"Starting Ray for 100 images|\d+ of 100 images, [\d.]+ a second, [\d:]+ left"
+    ours = r"Starting Ray|\d+ of 100 images, [\d.]+ a second, [\d:]+ left"
     assert all(re.fullmatch(ours, line) for line in errors.splitlines()), errors
     assert list(home.iterdir()) == []
 
@@ -46,9 +46,8 @@ def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, tmp_path)
     inputs = [write_files(private / "in", pictures(20)), bucket.put("a.png", png())]
     inputs.append(bucket.put_folder("in", private / "in"))
     (port,) = free_ports(1)
-    address = f"127.0.0.1:{port}"
+    address = f"127.0.0.2:{port}"  # Ray would turn 127.0.0.1 into the LAN address.
     env = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
     }
@@ -59,6 +58,7 @@ def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, tmp_path)
         start = [RAY, "start", "--block", "--disable-usage-stats"]
         head = [
             "--head",
+            "--node-ip-address=127.0.0.2",
             f"--port={port}",
             "--num-cpus=0",
             "--include-dashboard=false",
@@ -68,15 +68,21 @@ def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, tmp_path)
         wait_for(lambda: Path(home, "ray_current_cluster").exists())
         hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', private]
         stack.enter_context(
-            started(f"--address={address}", "--num-cpus=2", command=[*hide, *start], env=env)
+            started(
+                f"--address={address}",
+                "--node-ip-address=127.0.0.3",
+                "--num-cpus=2",
+                command=[*hide, *start],
+                env=env,
+            )
         )
-        run("score", *inputs, "-o", private / "run", "--address", address, env=env)
+        run("score", *inputs, "-o", private / "run", "--address", address, env=env, timeout=150)
     assert stored_rows(private / "run") == expected_rows(*inputs)
 
 
 def test_a_cluster_that_is_not_there_is_a_short_error(tmp_path):
     images, (port,) = write_files(tmp_path / "in", pictures(1)), free_ports(1)
-    env = {"RAY_ADDRESS": f"127.0.0.1:{port}"}
+    env = {"RAY_ADDRESS": f"127.0.0.1:{port}", "RAY_AUTH_TOKEN": "any"}
     errors = run("score", images, "-o", tmp_path / "run", env=env, status=1, timeout=60).stderr
     assert f"Cannot connect to Ray at 127.0.0.1:{port}" in errors
-    assert len(errors.splitlines()) <= 4
+    assert len(errors.splitlines()) <= 3

@@ -47,7 +47,7 @@ def test_a_stopped_run_keeps_its_work_and_leaves_no_process(tmp_path, blow, stat
         decoded = len(watch.pids())
         blow(running.pid)
         _, errors = running.communicate()
-        wait_for(lambda: not running.family(), 60)
+        wait_for(lambda: not running.family(), 30)
     assert running.returncode == status
     assert "Traceback" not in errors
     assert "a second" in errors
@@ -81,7 +81,7 @@ def test_an_image_that_crashes_its_worker_becomes_an_error_row(tmp_path):
     assert rows.pop(13)["error"].startswith("crashed")
     assert rows == expected[:13] + expected[14:]
     assert "Failed: 1 crashed" in done.stdout
-    assert all("images" in line for line in done.stderr.splitlines())
+    assert all("images" in line for line in done.stderr.splitlines()[1:])
 
 
 @pytest.mark.parametrize("seconds", [20, pytest.param(None, marks=pytest.mark.long)])

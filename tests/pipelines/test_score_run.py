@@ -57,7 +57,7 @@ def test_coco_is_scored_into_a_table_that_other_tools_read(data, tmp_path):
     assert rows == expected_rows(data / "coco-mini")
     assert len(rows) == len(pd.read_parquet(tmp_path)) == 200
     assert all(row["image"].endswith(f"2017/{row['image_id']:012}.jpg") for row in rows)
-    total = duckdb.sql(f"select sum(regions) from '{tmp_path}/*.parquet'").fetchone()[0]
+    total = duckdb.sql(f"select sum(regions) from '{tmp_path}/*.parquet'").fetchall()[0][0]
     assert total == sum(row["regions"] for row in rows)
     assert len(list(tmp_path.iterdir())) == 2
     assert record(tmp_path)["finished"]
@@ -199,7 +199,7 @@ def test_a_full_disk_is_named_and_finished_work_is_kept(finished, tmp_path):
     more, disk = write_files(tmp_path / "more", pictures(1)), tmp_path / "disk"
     disk.mkdir()
     script = (
-        "mount -t tmpfs -o size=64k none disk && cp run/* disk && cat /dev/zero > disk/_filler 2>&-;"
+        "mount -t tmpfs -o size=64k x disk && cp run/* disk && cat /dev/zero > disk/_filler 2>&-;"
         '"$@"; status=$?; rm disk/_filler; cp -r disk after; exit $status'
     )
     command = ["unshare", "--mount", "sh", "-c", script, "sh", *VCRAY]

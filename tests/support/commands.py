@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -43,6 +44,8 @@ class Running(subprocess.Popen):
             text=True,
             env={**os.environ, **env, "VCRAY_TEST_MARK": self.mark, "SPT_NOENV": "1"},
             start_new_session=True,
+            # A background job inherits deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def family(self):

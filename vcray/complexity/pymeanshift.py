@@ -23,8 +23,10 @@ def segment(rgb: Uint8s, settings: ScoreSettings) -> Segmentation:
         ) from error
 
     radii = settings.spatial_radius, settings.range_radius
+    # It crashes if the whole image is smaller than one region.
+    min_density = min(settings.min_density, rgb.shape[0] * rgb.shape[1])
     picture, labels, _count = _call_on_known_stack(
-        _pymeanshift.segment, (rgb, *radii, settings.min_density, _pymeanshift.SPEEDUP_HIGH)
+        _pymeanshift.segment, (rgb, *radii, min_density, _pymeanshift.SPEEDUP_HIGH)
     )
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
     return Segmentation(labels, sizes, picture.reshape(-1, 3)[firsts])

@@ -2,14 +2,19 @@
 
 import logging
 import os
+import re
 import secrets
 import signal
+import socket
+import subprocess
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 from unittest import mock
 
+import psutil
 import ray
 import ray.data
 from ray._private import ray_constants
@@ -56,6 +61,7 @@ def ray_session(address: str | None, workers: int | None) -> Iterator[bool]:
                 log_to_driver=False,
                 configure_logging=False,
             )
+            stack.enter_context(_agents_watched())
         yield is_cluster
 
 
@@ -70,9 +76,14 @@ def _connect(address: str) -> None:
     is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
     code = None if is_job else {"py_modules": [vcray], "excludes": ["__pycache__"]}
     try:
+        host, _, port = address.rpartition(":")
+        if port.isdigit():  # Ray itself would keep trying for many minutes.
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         ray.init(address, runtime_env=code, log_to_driver=False, configure_logging=False)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+    except (OSError, OverflowError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise VcrayError(f"Cannot connect to Ray at {address}: {first_line(error)}") from error
+    if not ray.cluster_resources().get("CPU"):
+        say("Waiting for the cluster to start a node")
 
 
 def first_line(error: BaseException) -> str:
@@ -87,6 +98,7 @@ def _private() -> Iterator[None]:
     with (
         mock.patch.dict(os.environ, _PRIVATE),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        mock.patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
         # Even with the dashboard and usage statistics off, this probes cloud metadata addresses.
         mock.patch.object(Node, "start_api_server"),
         # Nothing to scale and no logs to forward: these two would only take time from the work.
@@ -94,6 +106,25 @@ def _private() -> Iterator[None]:
         mock.patch.object(Node, "start_log_monitor"),
     ):
         yield
+
+
+@contextmanager
+def _agents_watched() -> Iterator[None]:
+    """If this process is killed, end Ray's two agents too: they alone would stay for minutes."""
+    node: Any = ray._private.worker._global_node
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    agents = []
+    for child in raylet.children():
+        with suppress(psutil.Error):
+            if re.search(r"Agent|agent\.py|agent/main\.py", " ".join(child.cmdline()[:3])):
+                agents.append(str(child.pid))
+    # `read` returns when our end of the pipe closes.
+    command = ["sh", "-c", 'read _; kill -9 "$@" 2>/dev/null', "sh", *agents]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def _score_on_ray(
     address: str | None,
     workers: int | None,
 ) -> None:
-    say(f"Starting Ray for {len(todo):,} images")
+    say("Starting Ray")
     from vcray.pipelines.runtime import ray_session
     from vcray.pipelines.score.distribute import score_on_ray
 

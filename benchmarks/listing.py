@@ -56,7 +56,9 @@ def collection(kind: str, scratch: Path, keys: int, image: bytes) -> Iterator[st
 
 def start_run(images: str, output: Path, keys: int, image: bytes) -> None:
     settings, folder = ScoreSettings(), ScoreFolder(str(output))
-    folder.begin(RunRecord(kind="score", settings=dict(settings), inputs={images: keys}), None)
+    folder.begin(
+        RunRecord(kind="score", settings=dict(settings), inputs={images: keys}), afresh=True
+    )
     entries, row = islice(Listing([images]), keys - UNSCORED), None
     while part := list(islice(entries, 1000)):
         row = row or score_row(part[0], image, settings)

@@ -32,6 +32,8 @@ for order, command in enumerate((demo, score)):
 def main() -> None:
     """Run a command. Exits with 0 when done, 1 on failure, 2 on wrong usage, 130 if interrupted."""
     warnings.filterwarnings("ignore", module="PIL")  # Odd metadata, which changes no score.
+    # Arrow's own allocator holds on to about 200 MB more for each million rows.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         app(exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -57,32 +57,28 @@ class ScoreFolder:
         files = [file for name, file in self._files.items() if name.endswith(".parquet")]
         tables = map_ahead(self._read, files, _THREADS)
         self._tables = {file.name: table for file, table in zip(files, tables, strict=True)}
-        return self.rows()
+        return self._rows()
 
-    def rows(self) -> pa.Table:
-        """The rows that were loaded and kept, and those added since."""
-        return pa.concat_tables([SCHEMA.empty_table(), *self._tables.values()])
-
-    def begin(self, record: RunRecord, keep: NDArray[np.bool_] | None) -> None:
-        """Start work, with the chosen ones of `rows()`, so that no reader meets an image twice.
-
-        With no choice, all that vcray wrote goes: before the new record comes, so that a kill never
-        leaves old rows under new settings.
-        """
-        if keep is None and self.record:
+    def begin(self, record: RunRecord, *, afresh: bool) -> None:
+        """Mark the run as under way. Old files go first, never to lie under new settings."""
+        if afresh and self.record:
             self.record.model_copy(update={"finished": False}).write(self.location)
             self._delete_where(lambda name: name != _ARCHIVE_INDEX)
         record.write(self.location)
-        if keep is None:
-            return
-        start = 0
+
+    def keep(self, wanted: NDArray[np.bool_], images: pa.ChunkedArray) -> None:
+        """Keep only these loaded rows, so that no reader meets an image twice, and rename them."""
         for name, table in list(self._tables.items()):
-            chosen = keep[start : start + len(table)]
-            start += len(table)
-            if not (chosen.all() and chosen.any()):
-                if chosen.any():
-                    self.add(table.filter(chosen))
-                self._delete([name])
+            chosen, wanted = wanted[: len(table)], wanted[len(table) :]
+            kept = table if chosen.all() else table.filter(chosen)
+            kept = kept.set_column(SCHEMA.names.index("image"), "image", images[: len(kept)])
+            images = images[len(kept) :]
+            if len(kept) == len(table):
+                self._tables[name] = kept
+                continue
+            if len(kept):
+                self.add(kept)
+            self._delete([name])
 
     def add(self, rows: pa.Table) -> None:
         """Publish rows as a part."""
@@ -115,10 +111,13 @@ class ScoreFolder:
             raise
         flush()
 
-    def merge(self, rows: pa.Table) -> pa.Table:
-        """Make `rows` the whole table, in order. Old files go only once the new ones are there."""
-        rows = rows.take(pc.sort_indices(rows["source"]))
+    def merge(self) -> pa.Table:
+        """Put all rows in a few files, in order. Old files go only once the new ones are there."""
+        rows = self._rows()
         self._tables.clear()
+        order = pc.sort_indices(rows["source"])
+        for number, field in enumerate(SCHEMA):  # A column at a time, to hold one copy of the rest.
+            rows = rows.set_column(number, field, rows[number].take(order))
         merged = {
             self._publish(f"scores-{number:05}", rows.slice(start, _ROWS_PER_FILE))
             for number, start in enumerate(range(0, len(rows), _ROWS_PER_FILE))
@@ -135,10 +134,13 @@ class ScoreFolder:
         """Keep the lists of the input archives for the next run."""
         self._store.write(join(self.location, _ARCHIVE_INDEX), content)
 
+    def _rows(self) -> pa.Table:
+        return pa.concat_tables([SCHEMA.empty_table(), *self._tables.values()])
+
     def _read(self, file: File) -> pa.Table:
         try:
             content = pa.BufferReader(self._store.read(file))
-            return pq.ParquetFile(content).read(SCHEMA.names).cast(SCHEMA)
+            return pq.ParquetFile(content).read(SCHEMA.names, use_threads=False).cast(SCHEMA)
         except (FileNotFoundError, pa.ArrowInvalid):  # Lost or cut short: score its images again.
             del self._files[file.name]
             self._store.delete(file.location)
@@ -146,7 +148,7 @@ class ScoreFolder:
 
     def _publish(self, prefix: str, rows: pa.Table) -> str:
         sink = pa.BufferOutputStream()
-        pq.write_table(rows.combine_chunks(), sink, _ROWS_PER_GROUP, compression="zstd")
+        pq.write_table(rows, sink, _ROWS_PER_GROUP, compression="zstd")
         content = sink.getvalue().to_pybytes()
         name = f"{prefix}-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
         if name not in self._files:

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
+from operator import attrgetter
 from typing import BinaryIO, Protocol, cast
 
 from vcray.datasets.images.entry import Entry, Member
@@ -74,4 +75,6 @@ def _list(file: File, kind: str, *, streaming: bool) -> list[Member]:
         raise
     except Exception as error:  # Each library has its own for a damaged file.
         found[""] = Member("", "", 0, 0, error=f"this {kind} file cannot be listed: {error}")
-    return sorted(found.values(), key=lambda member: (member.stream, member.offset))
+    members = sorted(found.values(), key=attrgetter("offset"))
+    members.sort(key=attrgetter("stream"))
+    return members

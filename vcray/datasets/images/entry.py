@@ -31,7 +31,8 @@ class Entry(NamedTuple):
     size: int
     version: str  # Changes when the image does.
     kind: str  # "image" for a file of its own, or else the kind of archive.
-    path: bytes  # The location of that file or archive. A name on disk need not be text.
+    # The file or archive to open. Path and version are empty where they would repeat the above.
+    path: bytes  # A name on disk need not be text.
     file_size: int
     file_version: str
     offset: int = 0
@@ -43,15 +44,16 @@ class Entry(NamedTuple):
     def of(cls, file: File, name: str, kind: str, member: Member | None = None) -> "Entry":
         """The entry of a file that is called `name` below its input, or of a member of it."""
         member = member or Member("", "", file.size, 0)
+        source = as_text(f"{file.location}!/{member.key}" if member.key else file.location)
         return cls(
-            source=as_text(f"{file.location}!/{member.key}" if member.key else file.location),
+            source=source,
             image=as_text("/".join(filter(None, (name, member.name))) or file.name),
             size=member.size,
             version=member.checksum or file.version,
             kind=kind,
-            path=os.fsencode(file.location),
+            path=b"" if source == file.location else os.fsencode(file.location),
             file_size=file.size,
-            file_version=file.version,
+            file_version=file.version if member.checksum else "",
             offset=member.offset,
             detail=member.detail,
             stream=member.stream,
@@ -61,4 +63,5 @@ class Entry(NamedTuple):
     @property
     def file(self) -> File:
         """The file to open."""
-        return File(os.fsdecode(self.path), self.file_size, self.file_version)
+        location = os.fsdecode(self.path) or self.source
+        return File(location, self.file_size, self.file_version or self.version)

@@ -64,7 +64,9 @@ class Listing:
         for (location, file, name, kind), members in zip(archives, lists, strict=True):
             if not members:
                 self._pass_over(file.name)
-            for member in members:
+            members.reverse()
+            while members:
+                member = members.pop()  # Let go of each in turn: there may be millions.
                 if member.is_image:
                     yield location, Entry.of(file, name, kind, member)
                 else:

@@ -14,7 +14,9 @@ _ENCRYPTED, _UTF8 = 0x1, 0x800
 
 def members(archive: BinaryIO) -> Iterator[Member]:
     """The files in the archive."""
-    for info in zipfile.ZipFile(archive).infolist():
+    infos = zipfile.ZipFile(archive).infolist()[::-1]
+    while infos:
+        info = infos.pop()  # Let go of each in turn: there may be millions.
         name = _name(info)
         if not name.endswith("/"):
             yield Member(

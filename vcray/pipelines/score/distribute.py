@@ -63,7 +63,7 @@ def _blocks(entries: pa.Table, batches: list[Counts], ship: bool) -> Iterator[li
     blocks, held = [], 0
     for batch in batches:
         block = entries.slice(batch[0], batch[-1] + 1 - batch[0]).take(batch - batch[0])
-        if ship and not pc.all(pc.starts_with(block["path"], "s3://")).as_py():
+        if ship and not pc.all(pc.starts_with(block["source"], "s3://")).as_py():
             block = with_contents(block)
             held += block.nbytes
         blocks.append(block)

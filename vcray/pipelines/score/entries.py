@@ -8,7 +8,13 @@ import pyarrow as pa
 from vcray.datasets.images.entry import Entry
 
 _TYPES = {str: pa.string(), str | None: pa.string(), int: pa.int64(), bytes: pa.binary()}
-_SCHEMA = pa.schema({name: _TYPES[kind] for name, kind in Entry.__annotations__.items()})
+_REPEATED = {"kind", "path", "file_version", "error"}
+_SCHEMA = pa.schema(
+    {
+        name: pa.dictionary(pa.int32(), _TYPES[kind]) if name in _REPEATED else _TYPES[kind]
+        for name, kind in Entry.__annotations__.items()
+    }
+)
 _CHUNK = 20_000
 
 

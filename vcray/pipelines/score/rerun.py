@@ -20,6 +20,7 @@ class Work(NamedTuple):
     """The stored rows that still hold, and the entries left to score."""
 
     keep: Bools
+    names: pa.ChunkedArray  # Those rows' names now: a rerun may have added a wider input.
     todo: pa.Table
     needs_ray: bool
 
@@ -53,8 +54,10 @@ def _refuse(folder: str, differences: list[str]) -> None:
 def remaining_work(entries: pa.Table, stored: pa.Table) -> Work:
     """A row holds if its image is listed, unchanged and scored. A repeated row counts once."""
     place = pc.index_in(stored["source"], entries["source"])
-    now = entries.select(["size", "version"]).take(place)
-    is_unchanged = pc.and_(*(pc.equal(now[name], stored[name]) for name in now.column_names))
+    pa.default_memory_pool().release_unused()  # Its hash table is a run's largest allocation.
+    is_unchanged = pc.and_(
+        *(pc.equal(entries[name].take(place), stored[name]) for name in ("size", "version"))
+    )
     place = place.fill_null(0).to_numpy()
 
     def unchanged_and(condition: pa.ChunkedArray) -> Bools:
@@ -70,10 +73,5 @@ def remaining_work(entries: pa.Table, stored: pa.Table) -> Work:
     is_new = is_todo & np.asarray(entries["error"].is_null())
     is_new[place[unchanged_and(pc.match_substring_regex(stored["error"], _HARMLESS))]] = False
     todo = entries if is_todo.all() else entries.filter(is_todo)
-    return Work(keep, todo, needs_ray=bool(is_new.any()) or len(todo) > _MOST_WITHOUT_RAY)
-
-
-def with_current_names(rows: pa.Table, entries: pa.Table) -> pa.Table:
-    """An image's name depends on the input it came from, which a rerun may have added."""
-    names = entries["image"].take(pc.index_in(rows["source"], entries["source"]))
-    return rows.set_column(rows.column_names.index("image"), "image", names)
+    names = entries["image"].take(place[keep])
+    return Work(keep, names, todo, needs_ray=bool(is_new.any()) or len(todo) > _MOST_WITHOUT_RAY)

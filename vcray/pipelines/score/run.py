@@ -37,10 +37,8 @@ def score_run(
 
     index = ArchiveIndex(folder.read_archive_index())
     listing = Listing(inputs, index, skip=folder.location)
-    entries = to_table(listing)
-    if earlier:
-        rerun.refuse_lost_inputs(earlier, listing.counts, folder.location)
-    work = rerun.remaining_work(entries, folder.load() if earlier else SCHEMA.empty_table())
+    work = _plan(listing, folder, earlier)
+    pa.default_memory_pool().release_unused()
     if len(work.todo):
         warm_up(settings)
     listed = time.monotonic()
@@ -49,7 +47,8 @@ def score_run(
     is_news = not (earlier and earlier.finished and earlier.inputs == record.inputs)
     is_news = is_news or len(work.todo) > 0 or not work.keep.all()
     if is_news:
-        folder.begin(record, keep=work.keep if earlier else None)
+        folder.begin(record, afresh=not earlier)
+    folder.keep(work.keep, work.names)
     if index.has_changed:
         folder.write_archive_index(index.to_bytes())
     if work.needs_ray:
@@ -59,13 +58,22 @@ def score_run(
         folder.add(pa.Table.from_pylist(rows, SCHEMA))
     scored = time.monotonic()
 
-    table = folder.merge(rerun.with_current_names(folder.rows(), entries))
+    table = folder.merge()
     ended = time.monotonic()
     result = ScoreResult.of(table, listing.passed_over, ended - started, int(work.keep.sum()))
     if is_news:
         timings = {"list": listed - started, "score": scored - listed, "merge": ended - scored}
         record.finish(result.summary.counts, timings).write(folder.location)
     return result
+
+
+def _plan(listing: Listing, folder: ScoreFolder, earlier: RunRecord | None) -> rerun.Work:
+    entries = to_table(listing)
+    if earlier:
+        rerun.refuse_lost_inputs(earlier, listing.counts, folder.location)
+    stored = folder.load() if earlier else SCHEMA.empty_table()
+    pa.default_memory_pool().release_unused()
+    return rerun.remaining_work(entries, stored)
 
 
 def _score_on_ray(

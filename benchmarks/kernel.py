@@ -4,15 +4,21 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import _pymeanshift
 import cv2
 import numpy as np
-import pymeanshift
 from PIL import Image
 
 import vcray
 from benchmarks.photographs import coco_files
+from vcray.complexity.pymeanshift import call_on_known_stack
 
 score = partial(vcray.score_image, max_side=0)
+
+
+def pymeanshift(rgb: np.ndarray, radius: int = 3) -> None:
+    """Its segmentation alone, in the state that gives the paper's counts. Others can be slower."""
+    call_on_known_stack(_pymeanshift.segment, (rgb, radius, 10, 300, _pymeanshift.SPEEDUP_HIGH))
 
 
 def milliseconds(function: Callable, images: list[np.ndarray], repeats: int = 1) -> float:
@@ -53,16 +59,14 @@ def main() -> None:
     ours = milliseconds(score, sample)
     print(f"vcray, pixels to distinct count: {ours:.1f} ms an image, on {len(sample)} images")
     peers = {
-        "pymeanshift.segment": lambda image: pymeanshift.segment(image, 3, 10, 300),
+        "pymeanshift.segment": pymeanshift,
         "cv2.pyrMeanShiftFiltering": lambda rgb: cv2.pyrMeanShiftFiltering(rgb, 3, 10, maxLevel=0),
     }
     for name, peer in peers.items():
         theirs = milliseconds(peer, sample)
         print(f"{name}: {theirs:.1f} ms; vcray is {theirs / ours:.1f} times as fast")
     for radius in (2, 5, 8):
-        theirs = milliseconds(
-            lambda rgb, r=radius: pymeanshift.segment(rgb, r, 10, 300), sample[:4]
-        )
+        theirs = milliseconds(partial(pymeanshift, radius=radius), sample[:4])
         ratio = theirs / milliseconds(partial(score, spatial_radius=radius), sample[:4])
         print(f"radius {radius}: {ratio:.1f} times pymeanshift")
 

@@ -25,7 +25,7 @@ def segment(rgb: Uint8s, settings: ScoreSettings) -> Segmentation:
     radii = settings.spatial_radius, settings.range_radius
     # It crashes if the whole image is smaller than one region.
     min_density = min(settings.min_density, rgb.shape[0] * rgb.shape[1])
-    picture, labels, _count = _call_on_known_stack(
+    picture, labels, _count = call_on_known_stack(
         _pymeanshift.segment, (rgb, *radii, min_density, _pymeanshift.SPEEDUP_HIGH)
     )
     _, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
@@ -36,7 +36,7 @@ class _Filler(ctypes.Structure):
     _fields_ = (("words", ctypes.c_uint32 * 4096),)
 
 
-def _call_on_known_stack(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def call_on_known_stack(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     """Call a C function whose frame holds tiny positive floats.
 
     pymeanshift reads one threshold from its stack without setting it, so its counts depend on what

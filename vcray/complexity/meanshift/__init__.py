@@ -16,7 +16,6 @@ def segment(rgb: Uint8s, settings: ScoreSettings) -> Segmentation:
     """Segment an array of height by width by 3."""
     height, width, _ = rgb.shape
     canvas = Canvas.around(height, width, settings.spatial_radius)
-    # One allocation, large enough that malloc keeps the pages for the next image.
     colors, filtered = canvas.blank_planes(2)
     rows = np.ascontiguousarray(rgb).reshape(height, -1)
     rows.flags.writeable = False  # Numba would compile once for each value of this flag.

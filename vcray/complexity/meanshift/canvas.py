@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from vcray.complexity.arrays import Floats, Indices
 from vcray.complexity.jit.compiler import inner
+from vcray.complexity.jit.scratch import scratch
 from vcray.errors import ImageError
 
 
@@ -36,7 +37,7 @@ class Canvas(NamedTuple):
 
     def blank_planes(self, images: int) -> Floats:
         """Three colour planes for each image, with blank margins; the pixels are not yet set."""
-        planes = np.empty((3 * images, self.size), np.float32)
+        planes = scratch("planes", (3 * images, self.size), np.float32)
         planes[:, : self.start] = planes[:, self.stop :] = np.nan
         for plane in planes:
             plane[self.start : self.stop].reshape(-1, self.stride)[:, self.width :] = np.nan

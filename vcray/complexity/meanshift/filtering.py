@@ -56,9 +56,20 @@ def filter_pixels(planes: Floats, out: Floats, canvas: Canvas, radius: int, reac
             if moving == 0:
                 break
             sum_windows(image, batch, moving)
+        _write_modes(batch, start, size, out)
+
+
+@inner
+def _write_modes(batch: Batch, start: int, size: int, out: Floats) -> None:
+    """Put the modes in order while they are in the cache, so that `out` is written straight on."""
+    for i in range(size):
+        place = np.uint32(batch.origins[i] - start)
+        for field in (L, U, V):
+            batch.sums[np.uint32(field + place)] = batch.modes[np.uint32(field + i)]
+    for channel, field in enumerate((L, U, V)):
+        target, ordered = out[channel][start : start + size], batch.sums[field:]
         for i in range(size):
-            for channel, field in enumerate((L, U, V)):
-                out[channel, batch.origins[i]] = batch.modes[field + i]
+            target[i] = ordered[i]
 
 
 @inner

@@ -9,6 +9,7 @@ import numpy as np
 from vcray.complexity.arrays import Floats, Indices, Uint8s
 from vcray.complexity.jit.compiler import inner, kernel
 from vcray.complexity.jit.lanes import true_indices
+from vcray.complexity.jit.scratch import scratch
 from vcray.complexity.meanshift.canvas import Canvas, behind
 from vcray.complexity.meanshift.forest import flatten, join, number
 from vcray.complexity.meanshift.luv import are_alike
@@ -24,7 +25,7 @@ def label_regions(filtered: Floats, painted: Floats, canvas: Canvas, reach: floa
     8-connected pixels within 1 in every channel form a region, which takes the colour of its first
     pixel; `painted` receives those colours. 4-adjacent regions within `reach` are then fused.
     """
-    labels = np.empty(canvas.size, np.uint32)
+    labels = scratch("labels", (canvas.size,), np.uint32)
     _label(filtered, painted, canvas, reach, np.zeros(canvas.size, np.uint8), labels)
     return labels
 

@@ -7,6 +7,7 @@ import numpy as np
 from vcray.complexity.arrays import Counts, Doubles, Floats, Indices
 from vcray.complexity.jit.compiler import inner, kernel
 from vcray.complexity.jit.lanes import true_indices
+from vcray.complexity.jit.scratch import scratch
 from vcray.complexity.meanshift.canvas import Canvas, behind
 from vcray.complexity.meanshift.forest import join, number
 from vcray.complexity.meanshift.luv import Color, are_alike, squared_distance
@@ -32,12 +33,12 @@ def merge_regions(
     Renumbers `labels` and returns the regions' totals. Region 0, the blanks, borders on nothing.
     """
     regions = int(labels.max()) + 1
-    graph = _Graph(  # From NumPy, which asks for huge pages, as Numba does not.
-        np.zeros((regions, 4)),
-        np.empty((regions, 3), np.float32),
-        np.empty(regions, np.uint32),
-        np.empty(regions, np.int64),
-        np.empty((2 * canvas.size, 2), np.uint32),
+    graph = _Graph(
+        scratch("totals", (regions, 4), np.float64),
+        scratch("means", (regions, 3), np.float32),
+        scratch("parents", (regions,), np.uint32),
+        scratch("nearest", (regions,), np.int64),
+        scratch("borders", (2 * canvas.size, 2), np.uint32),
     )
     return _merge(graph, labels, painted, canvas, reach, min_density)
 
@@ -74,10 +75,12 @@ def _renumber(labels: Indices, numbers: Indices) -> None:
 @inner
 def _add_up(labels: Indices, painted: Floats, totals: Doubles) -> None:
     region, light, u, v, size = labels[0], 0.0, 0.0, 0.0, 0.0
+    met = 0  # Regions come in order, so each is cleared at its first run.
     for p in range(len(labels)):  # A run at a time. The last run is blank, and is never added.
         if labels[p] != region:
             for column, value in enumerate((light, u, v, size)):
-                totals[region, column] += value
+                totals[region, column] = value + (totals[region, column] if region < met else 0)
+            met = max(met, region + 1)
             region, light, u, v, size = labels[p], 0.0, 0.0, 0.0, 0.0
         light, u, v, size = light + painted[0, p], u + painted[1, p], v + painted[2, p], size + 1
 

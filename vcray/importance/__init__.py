@@ -1,0 +1,1 @@
+"""Which objects in a scene people mention: the labels, the baselines, the CRF and the model."""

@@ -1,0 +1,60 @@
+"""How well two halves of a scene's sentences agree on what is important (Figures 2 and 3)."""
+
+from collections.abc import Iterator
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+
+from vcray.importance.arrays import Bools, Floats
+from vcray.importance.intervals import class_normalised, with_interval
+from vcray.importance.occurrence import mean_of, mentions
+from vcray.importance.settings import RULES, ImportanceSettings
+from vcray.importance.terms import LEXICON, terms_of
+
+SPLITS = 100
+THRESHOLDS = [step / 20 for step in range(1, 20)]
+
+
+def agreement(described: list[list[str]], settings: ImportanceSettings) -> Iterator[dict[str, Any]]:
+    """Both curves under both rules, from each scene's sentences. The intervals are over splits.
+
+    The layouts are unknown, so a scene's objects are those that its sentences name. Scenes are
+    cut to the median number of sentences, and those with fewer are left out.
+    """
+    count = median_low(map(len, described)) if described else 0
+    described = [sentences[:count] for sentences in described if len(sentences) >= count]
+    objects = [(n, kind) for n, sentences in enumerate(described) for kind in _named(sentences)]
+    if count < 2 or not objects:
+        return
+    scene, kind = np.array(objects).T
+    half = count // 2
+    points = [("threshold", half, threshold) for threshold in THRESHOLDS]
+    points += [("sentences", size, settings.threshold) for size in range(1, half + 1)]
+
+    for rule in RULES:
+        table = mentions([sentence for sentences in described for sentence in sentences], rule)
+        table = table.reshape(-1, len(described), count)[kind, scene]
+        random, samples = np.random.default_rng(settings.seed), []
+        for _ in range(SPLITS):
+            order = random.permuted(np.tile(np.arange(count), (len(described), 1)), axis=1)
+            shuffled = np.take_along_axis(table, order[scene], axis=1).T
+            sums = shuffled[: 2 * half].reshape(2, half, -1).cumsum(axis=1)
+            samples.append(
+                [_agree(*(mean_of(sums[:, size - 1], size) >= cut)) for _, size, cut in points]
+            )
+        for (curve, size, threshold), values in zip(points, np.array(samples).T, strict=True):
+            row = {"rule": rule, "curve": curve, "sentences": size, "threshold": threshold}
+            yield row | with_interval("agreement", values.mean(), values)
+
+
+def _named(sentences: list[str]) -> list[int]:
+    terms = {term for sentence in sentences for term in terms_of(sentence)}
+    return sorted({kind for term in terms & LEXICON.keys() for kind in LEXICON[term].names})
+
+
+def _agree(truth: Bools, prediction: Bools) -> Floats:
+    is_right = truth == prediction
+    return class_normalised(
+        *(is_right[among].mean() if among.any() else np.nan for among in (truth, ~truth))
+    )

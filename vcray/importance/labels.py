@@ -1,0 +1,31 @@
+"""Labels of objects: the true ones, and a method's."""
+
+from typing import NamedTuple
+
+from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.scenes import Scenes
+
+
+class Labelled(NamedTuple):
+    """Scenes with their ground truth."""
+
+    scenes: Scenes
+    occurrence: Floats
+    threshold: float
+
+    @property
+    def important(self) -> Bools:
+        """Each object's label."""
+        return self.occurrence >= self.threshold
+
+    def take(self, scenes: Ints) -> "Labelled":
+        """These scenes alone."""
+        occurrence = self.occurrence[self.scenes.objects_of(scenes)]
+        return Labelled(self.scenes.take(scenes), occurrence, self.threshold)
+
+
+class Prediction(NamedTuple):
+    """Each object's label and, from a method that regresses, its soft occurrence."""
+
+    important: Bools
+    score: Floats | None = None

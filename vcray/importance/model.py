@@ -1,0 +1,122 @@
+"""The default model: boosted trees on the "why" features, for the soft score and for the label."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+from scipy.special import expit
+
+from vcray.importance.arrays import Bools, Floats
+from vcray.importance.baselines import kind_means
+from vcray.importance.labels import Labelled
+from vcray.importance.scenes import Scenes
+from vcray.importance.why import UNORDERED, Features, why_features
+
+FORMAT_VERSION = 1
+
+# Chosen on val: see benchmarks/importance_learners.py.
+_ROUNDS = {"regression": 400, "binary": 300}
+_LEARNER: dict[str, Any] = {
+    "learning_rate": 0.06,
+    "num_leaves": 63,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 10,
+    "feature_fraction": 0.4,
+    "extra_trees": True,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_row_wise": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+
+
+class Estimate(NamedTuple):
+    """Each object's expected soft occurrence, and the probability that it is important."""
+
+    score: Floats
+    probability: Floats
+
+    @property
+    def important(self) -> Bools:
+        """The likelier label."""
+        return self.probability > 0.5
+
+
+class Model(BaseModel):
+    """A fitted model. It is stored as gzipped JSON, with the trees in LightGBM's text format."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int = FORMAT_VERSION
+    kind_means: list[float]
+    score_trees: str
+    """They predict how far the soft occurrence lies from the object's mean."""
+    label_trees: str
+
+    @classmethod
+    def fit(cls, train: Labelled, seed: int) -> Self:
+        """Learn from labelled scenes."""
+        means = kind_means(train.scenes, train.occurrence)
+        names = list(why_features(train.scenes.take(np.arange(0)), means))
+        matrix = np.concatenate(
+            [feature_matrix(why_features(batch, means), names) for batch in train.scenes.batches()]
+        )
+
+        def trees(objective: str, target: Floats | Bools) -> str:
+            rows = lightgbm.Dataset(
+                matrix, target, feature_name=names, categorical_feature=list(UNORDERED)
+            )
+            learner = _LEARNER | {"objective": objective, "seed": seed}
+            return lightgbm.train(learner, rows, _ROUNDS[objective]).model_to_string()
+
+        return cls(
+            kind_means=means.tolist(),
+            score_trees=trees("regression", train.occurrence - means[train.scenes.kind]),
+            label_trees=trees("binary", train.important),
+        )
+
+    def estimate(self, scenes: Scenes) -> Estimate:
+        """Judge each object from the layout of its own scene."""
+        means, parts = np.array(self.kind_means), [np.empty((2, 0))]
+        for batch in scenes.batches():
+            if len(batch.piece):
+                matrix = feature_matrix(
+                    why_features(batch, means), self._boosters[0].feature_name()
+                )
+                raw = [b.predict(matrix, raw_score=True, num_threads=1) for b in self._boosters]
+                parts.append(np.array(raw))
+        offset, log_odds = np.hstack(parts)
+        return Estimate(np.clip(means[scenes.kind] + offset, 0, 1), expit(log_odds))
+
+    def to_bytes(self) -> bytes:
+        """The stored form."""
+        return gzip.compress(self.model_dump_json().encode(), compresslevel=3, mtime=0)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> Self:
+        """Read the stored form; why it cannot be used is a `ValueError`."""
+        try:
+            fields = json.loads(gzip.decompress(content))
+            model = None if fields["format_version"] > FORMAT_VERSION else cls(**fields)
+        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
+            raise ValueError("it is damaged. Run the study again, with --overwrite") from None
+        if model is None:
+            raise ValueError("a newer vcray wrote it. Upgrade vcray to open it")
+        return model
+
+    @cached_property
+    def _boosters(self) -> list[lightgbm.Booster]:
+        return [lightgbm.Booster(model_str=text) for text in (self.score_trees, self.label_trees)]
+
+
+def feature_matrix(features: Features, names: Sequence[str]) -> NDArray[np.float32]:
+    """One row an object."""
+    return np.stack([features[name] for name in names], axis=1, dtype=np.float32)

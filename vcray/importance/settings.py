@@ -1,0 +1,24 @@
+"""Everything that decides the study's numbers."""
+
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from vcray.settings import Settings
+
+Rule = Literal["strict", "paper"]
+RULES: tuple[Rule, ...] = get_args(Rule)
+
+
+class ImportanceSettings(Settings):
+    """How objects are labelled, and how the scenes are split."""
+
+    rule: Rule = "strict"
+    """The labels to rank objects by. strict: a sentence names the object. paper: the Wu-Palmer
+    similarity of its nearest word. A study measures both."""
+    threshold: float = Field(default=0.5, gt=0, le=1)
+    """An object is important if its soft occurrence is at least this."""
+    paper_size: bool = False
+    """Train, validate and test on 300, 100 and 100 scenes, with edge statistics from 5,000."""
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """Seeds the split, the learners and the resampling."""

@@ -1,0 +1,89 @@
+"""The whole study, from scenes and sentences to tables and models."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from vcray.importance import tables
+from vcray.importance.agreement import agreement
+from vcray.importance.intervals import Bootstrap, with_interval
+from vcray.importance.labels import Labelled
+from vcray.importance.methods import Comparison, Row, compare_methods
+from vcray.importance.objects import CATEGORIES
+from vcray.importance.occurrence import soft_occurrence
+from vcray.importance.scenes import Scenes, Sentences
+from vcray.importance.settings import RULES, ImportanceSettings, Rule
+from vcray.importance.split import Split
+from vcray.importance.tables import Study, Tables
+from vcray.threads import cores, map_ahead
+
+
+def run_study(
+    scenes: Scenes,
+    sentences: Sentences,
+    agreement_sentences: list[list[str]],
+    split: Split,
+    settings: ImportanceSettings,
+) -> Study:
+    """Label the objects by each rule, and compare the methods on each set of labels."""
+    truths = {
+        rule: Labelled(scenes, soft_occurrence(scenes, sentences, rule), settings.threshold)
+        for rule in RULES
+    }
+    curves = list(agreement(agreement_sentences, settings))
+    outcomes = map_ahead(
+        lambda truth: compare_methods(truth, split, settings.seed), truths.values(), cores()
+    )
+    comparisons = dict(zip(RULES, outcomes, strict=True))
+
+    def table(schema: pa.Schema, rows: dict[Rule, list[Row]]) -> pa.Table:
+        labelled = [row | {"rule": rule} for rule in RULES for row in rows[rule]]
+        return pa.Table.from_pylist(labelled, schema)
+
+    used = np.concatenate([split.train, split.val, split.test])
+    categories = {r: list(_by_category(truths[r].take(used), settings.seed)) for r in RULES}
+    return Study(
+        Tables(
+            results=table(tables.RESULTS, {rule: comparisons[rule].results for rule in RULES}),
+            predictions=_predictions(scenes, split, truths, comparisons),
+            crfs=table(tables.CRFS, {rule: comparisons[rule].crfs for rule in RULES}),
+            agreement=pa.Table.from_pylist(curves, tables.AGREEMENT),
+            categories=table(tables.CATEGORY_MEANS, categories),
+        ),
+        {rule: comparisons[rule].model.to_bytes() for rule in RULES},
+    )
+
+
+def _by_category(truth: Labelled, seed: int) -> Iterator[Row]:
+    """Figure 4."""
+    scenes = truth.scenes
+    draws = Bootstrap(scenes.classes[scenes.scene], seed)
+    for number in np.unique(scenes.category):
+        among = scenes.category == number
+        row: Row = {"category": CATEGORIES[number], "objects": int(among.sum())}
+        for name in ("occurrence", "important"):
+            means = draws.mean(getattr(truth, name), among)
+            row |= with_interval(name, means[0], means[1:])
+        yield row
+
+
+def _predictions(
+    scenes: Scenes, split: Split, truths: dict[Rule, Labelled], comparisons: dict[Rule, Comparison]
+) -> pa.Table:
+    part = np.full(len(scenes.sizes), None)
+    part[split.train], part[split.val], part[split.test] = "train", "val", "test"
+    columns = tables.object_columns(scenes) | {
+        "scene_class": scenes.classes[scenes.scene],
+        "split": pa.array(part[scenes.scene], pa.string()),
+    }
+    for rule, truth in truths.items():
+        estimate, is_unknown = comparisons[rule].estimate, np.isnan(truth.occurrence)
+        columns |= {
+            f"{rule}_occurrence": pa.array(truth.occurrence, mask=is_unknown),
+            f"{rule}_important": pa.array(truth.important, mask=is_unknown),
+            f"{rule}_score": estimate.score,
+            f"{rule}_probability": estimate.probability,
+            f"{rule}_predicted": estimate.important,
+        }
+    return pa.table(columns)

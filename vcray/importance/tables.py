@@ -1,0 +1,59 @@
+"""The tables of an importance run. docs/importance.md describes their columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from vcray.importance.clip_art import PIECES
+from vcray.importance.objects import CATEGORIES, NAMES
+from vcray.importance.scenes import Scenes
+from vcray.importance.settings import Rule
+
+BASELINES = ("never", "people", "category", "instance")
+
+
+def _schema(texts: str, counts: str = "", numbers: str = "", figures: str = "") -> pa.Schema:
+    intervals = [name + end for name in figures.split() for end in ("", "_low", "_high")]
+    return pa.schema(
+        [(name, pa.string()) for name in texts.split()]
+        + [(name, pa.int64()) for name in counts.split()]
+        + [(name, pa.float64()) for name in numbers.split() + intervals]
+    )
+
+
+RESULTS = _schema(
+    "method rule split", "objects", figures="accuracy balanced_accuracy accuracy_gain mse mse_cut"
+)
+CRFS = _schema("method rule", "scenes icm_differs", "alpha beta lambda exact_accuracy")
+AGREEMENT = _schema("rule curve", "sentences", "threshold", "agreement")
+CATEGORY_MEANS = _schema("rule category", "objects", figures="occurrence important")
+
+
+class Tables(NamedTuple):
+    """Each is the Parquet file of its name."""
+
+    results: pa.Table
+    predictions: pa.Table
+    crfs: pa.Table
+    agreement: pa.Table
+    categories: pa.Table
+
+
+class Study(NamedTuple):
+    """What the study gives: its tables, and the stored form of each rule's default model."""
+
+    tables: Tables
+    models: dict[Rule, bytes]
+
+
+def object_columns(scenes: Scenes) -> dict[str, pa.Array]:
+    """The columns that say which object a row is about."""
+    return {
+        "scene": pa.array(scenes.scene),
+        "object": pa.array(np.arange(len(scenes.piece)) - scenes.starts[scenes.scene]),
+        "name": pa.array(NAMES).take(scenes.kind),
+        "category": pa.array(CATEGORIES).take(scenes.category),
+        "png": pa.array([piece.png for piece in PIECES]).take(scenes.piece),
+        **{name: pa.array(getattr(scenes, name)) for name in ("x", "y", "depth", "flip")},
+    }

@@ -1,0 +1,9 @@
+"""What an importance run's folder holds."""
+
+from vcray.importance.settings import RULES
+from vcray.importance.tables import Tables
+
+KIND = "importance"
+DIGEST = "_inputs.sha256"
+MODELS = {rule: f"_model_{rule}.json.gz" for rule in RULES}
+FILES = {*(f"{name}.parquet" for name in (*Tables._fields, "samples")), *MODELS.values(), DIGEST}

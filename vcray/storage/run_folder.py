@@ -1,0 +1,54 @@
+"""The folder of a run whose files are each written whole: its record, its tables, and the rest."""
+
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from vcray.errors import VcrayError
+from vcray.storage.file import join
+from vcray.storage.record import RECORD, RunRecord
+from vcray.storage.stores import PathLike, locate, store_of
+
+
+class RunFolder:
+    """A folder on disk or S3. Making one reads and writes nothing."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.location = locate(path)
+        self._store = store_of(self.location)
+
+    def finished_record(self) -> RunRecord:
+        """The record, or an error that says why there is no finished run here."""
+        if not (file := self._store.stat(join(self.location, RECORD))):
+            raise VcrayError(f"{self.location} is not a run's folder: it has no {RECORD}.")
+        record = RunRecord.read(file)
+        if not record.finished:
+            raise VcrayError(f"The run in {self.location} did not finish. Run its command again.")
+        return record
+
+    def read(self, name: str) -> bytes:
+        """A file that a finished run has."""
+        if not (file := self._store.stat(join(self.location, name))):
+            raise VcrayError(f"{self.location} has lost {name}. Run its command again.")
+        return self._store.read(file)
+
+    def write(self, name: str, content: bytes) -> None:
+        """Create or replace a file."""
+        self._store.write(join(self.location, name), content)
+
+    def read_table(self, name: str) -> pa.Table:
+        """The table in NAME.parquet."""
+        content = pa.BufferReader(self.read(f"{name}.parquet"))
+        try:
+            return pq.ParquetFile(content).read()
+        except (pa.ArrowException, OSError):
+            raise VcrayError(
+                f"{join(self.location, name)}.parquet is damaged. "
+                "Run its command again, with --overwrite."
+            ) from None
+
+    def write_table(self, name: str, table: pa.Table) -> None:
+        """Create or replace NAME.parquet."""
+        pq.write_table(table, content := io.BytesIO(), compression="zstd")
+        self.write(f"{name}.parquet", content.getvalue())

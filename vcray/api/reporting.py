@@ -1,0 +1,26 @@
+"""The call behind `vcray report`."""
+
+from vcray.errors import VcrayError
+from vcray.reports import render
+from vcray.reports.frame import is_report
+from vcray.storage.file import join
+from vcray.storage.run_folder import RunFolder
+from vcray.storage.stores import PathLike, locate, store_of
+
+
+def report(run: PathLike, output: PathLike | None = None) -> str:
+    """Write a run's page, as one HTML file that works offline, and return where it is.
+
+    By default that is `_report.html` in the run. No file is replaced but an earlier report.
+    """
+    folder = RunFolder(run)
+    location = join(folder.location, "_report.html") if output is None else locate(output)
+    store = store_of(location)
+    if there := store.stat(location):
+        if there.is_folder:
+            raise VcrayError(f"{location} is a folder. Name a file, such as report.html.")
+        with store.open_file(there, streaming=False) as file:
+            if there.size and not is_report(file):
+                raise VcrayError(f"{location} is not a report of vcray's. Choose another name.")
+    store.write(location, render(folder).encode())
+    return location

@@ -1,0 +1,18 @@
+"""`vcray report`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import vcray
+from vcray.cli.printing import printable
+
+
+def report(run: str, /, *, output: Annotated[str | None, Parameter(alias="-o")] = None) -> None:
+    """Write a run's results as one HTML page that works offline.
+
+    Args:
+        run: The run's folder, local or s3://.
+        output: The page's file, local or s3://. Default: _report.html in the run.
+    """
+    print(printable(f"The report is in {vcray.report(run, output)}"))

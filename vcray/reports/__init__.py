@@ -1,0 +1,18 @@
+"""One self-contained HTML page for a run, made from its tables alone."""
+
+from importlib import import_module
+
+from vcray.errors import VcrayError
+from vcray.storage.run_folder import RunFolder
+
+# For each kind of run, the module whose `page(folder, record)` gives its HTML.
+_PAGES = {"importance": "vcray.reports.importance.page"}
+
+
+def render(folder: RunFolder) -> str:
+    """The page of the run in a folder."""
+    record = folder.finished_record()
+    if record.kind not in _PAGES:
+        raise VcrayError(f"{folder.location} holds a {record.kind} run, which has no report.")
+    html: str = import_module(_PAGES[record.kind]).page(folder, record)
+    return html

@@ -1,0 +1,33 @@
+"""What every page shares: templates that extend frame.html, where whatever is filled in is text."""
+
+import base64
+from typing import Any, BinaryIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from vcray.storage.record import RunRecord
+
+_MARK = b'<meta name="generator" content="vcray '
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    """A file as an address that holds it."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def fill(template: str, record: RunRecord, **values: Any) -> str:
+    """Render one of the files in templates/."""
+    templates = Environment(
+        loader=PackageLoader("vcray.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"data_uri": data_uri, "thousands": "{:,}".format}
+    return templates.get_template(template).render(record=record, **values)
+
+
+def is_report(file: BinaryIO) -> bool:
+    """Whether a file starts as frame.html does."""
+    return _MARK in file.read(512)

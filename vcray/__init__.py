@@ -8,12 +8,34 @@ from vcray.version import __version__
 
 if TYPE_CHECKING:
     from vcray.api.images import score_image, segment
+    from vcray.api.importance import study_importance
+    from vcray.api.ranking import rank_objects, rank_scenes
+    from vcray.api.reporting import report
     from vcray.api.scoring import score
 
 # Imported at first use, so that `import vcray` loads no kernels, no Ray and no torch.
-_MODULES = {"score_image": "images", "segment": "images", "score": "scoring"}
+_MODULES = {
+    "score_image": "images",
+    "segment": "images",
+    "score": "scoring",
+    "study_importance": "importance",
+    "rank_objects": "ranking",
+    "rank_scenes": "ranking",
+    "report": "reporting",
+}
 
-__all__ = ["ImageError", "VcrayError", "__version__", "score", "score_image", "segment"]
+__all__ = [
+    "ImageError",
+    "VcrayError",
+    "__version__",
+    "rank_objects",
+    "rank_scenes",
+    "report",
+    "score",
+    "score_image",
+    "segment",
+    "study_importance",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,13 +4,16 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from vcray.cli.demo import demo
+from vcray.cli.importance import importance
 from vcray.cli.printing import printable_lines
+from vcray.cli.report import report
 from vcray.cli.score import score
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import say
@@ -25,7 +28,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for order, command in enumerate((demo, score)):
+_COMMANDS: tuple[Callable[..., None], ...] = (demo, score, importance, report)
+for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 

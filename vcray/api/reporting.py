@@ -4,7 +4,7 @@ from vcray.errors import VcrayError
 from vcray.reports import render
 from vcray.reports.frame import is_report
 from vcray.storage.file import join
-from vcray.storage.run_folder import RunFolder
+from vcray.storage.run_folder import REPORT, RunFolder
 from vcray.storage.stores import PathLike, locate, store_of
 
 
@@ -14,7 +14,7 @@ def report(run: PathLike, output: PathLike | None = None) -> str:
     By default that is `_report.html` in the run. No file is replaced but an earlier report.
     """
     folder = RunFolder(run)
-    location = join(folder.location, "_report.html") if output is None else locate(output)
+    location = join(folder.location, REPORT) if output is None else locate(output)
     store = store_of(location)
     if there := store.stat(location):
         if there.is_folder:

@@ -176,5 +176,5 @@ class Scenes:
 
 def _runs(starts: Ints, lengths: Ints) -> Ints:
     """The ranges that begin at `starts`, one after another."""
-    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    shifts: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     return shifts + np.arange(len(shifts), dtype=np.int64)

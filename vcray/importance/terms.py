@@ -32,12 +32,14 @@ def _singular_and_plural(term: str) -> Iterable[str]:
 
 def _lexicon() -> dict[str, Meaning]:
     lexicon: dict[str, Meaning] = defaultdict(lambda: Meaning(set(), set()))
+    names = {name for kind in KINDS for name in kind.names}
     for number, kind in enumerate(KINDS):
         for name in kind.names:
             for term in _singular_and_plural(name):
                 lexicon[term].names.add(number)
         for hypernym in kind.hypernyms:
-            for term in _singular_and_plural(hypernym):
+            # A balloon may be either kind, but balloons are the toy.
+            for term in set(_singular_and_plural(hypernym)) - (names - {hypernym}):
                 lexicon[term].covers.add(number)
     return dict(lexicon)
 

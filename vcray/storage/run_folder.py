@@ -10,6 +10,9 @@ from vcray.storage.file import join
 from vcray.storage.record import RECORD, RunRecord
 from vcray.storage.stores import PathLike, locate, store_of
 
+REPORT = "_report.html"
+"""Where `vcray report` puts a run's page by default."""
+
 
 class RunFolder:
     """A folder on disk or S3. Making one reads and writes nothing."""

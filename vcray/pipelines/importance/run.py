@@ -15,10 +15,10 @@ from vcray.pipelines.importance.files import DIGEST, FILES, KIND, MODELS
 from vcray.progress import say
 from vcray.storage.output import open_output
 from vcray.storage.record import RunRecord
-from vcray.storage.run_folder import RunFolder
+from vcray.storage.run_folder import REPORT, RunFolder
 from vcray.storage.stores import PathLike, store_of
 
-_OWN = re.compile("|".join(map(re.escape, FILES)))
+_OWN = re.compile("|".join(map(re.escape, (*FILES, REPORT))))
 
 
 class ImportanceResult(NamedTuple):

@@ -15,6 +15,12 @@ settings.load_profile("vcray")
 for name in [name for name in os.environ if name.startswith("AWS_") or name == "RAY_ADDRESS"]:
     del os.environ[name]
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ENDPOINT_URL="http://127.0.0.1:9")
+# Nor may it download NLTK's data, which lies among the real data.
+os.environ["NLTK_DOWNLOAD_URL"] = "file:///no-mirror/index.xml"
+if os.environ.get("VCRAY_TEST_DATA"):
+    os.environ["NLTK_DATA"] = str(Path(os.environ["VCRAY_TEST_DATA"], "nltk_data").resolve())
+
+pytest_plugins = ["tests.support.importance_fixtures"]
 
 
 @pytest.hookimpl(wrapper=True)

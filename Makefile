@@ -24,6 +24,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.listing
+	$(BIN)/python -m benchmarks.importance
 
 install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt

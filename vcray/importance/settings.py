@@ -14,8 +14,7 @@ class ImportanceSettings(Settings):
     """How objects are labelled, and how the scenes are split."""
 
     rule: Rule = "strict"
-    """The labels to rank objects by. strict: a sentence names the object. paper: the Wu-Palmer
-    similarity of its nearest word. A study measures both."""
+    """Rank by being named (strict), or by Wu-Palmer similarity (paper). A study measures both."""
     threshold: float = Field(default=0.5, gt=0, le=1)
     """An object is important if its soft occurrence is at least this."""
     paper_size: bool = False

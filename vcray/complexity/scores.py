@@ -1,6 +1,5 @@
 """An image's scores, from its pixels."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from PIL import Image
 from vcray.complexity import meanshift, pymeanshift
 from vcray.complexity.arrays import Uint8s
 from vcray.complexity.distinct import distinct_regions
+from vcray.complexity.scale import complexity_of
 from vcray.complexity.segmentation import Segmentation
 from vcray.complexity.settings import ScoreSettings
 
@@ -35,8 +35,7 @@ def score_picture(picture: Picture, settings: ScoreSettings) -> Scores:
         regions.sizes, regions.colors, settings.size_threshold, settings.color_threshold
     )
     count = int(kept.sum())
-    complexity = math.tanh(count / 80)  # Section 5.1, equation 3.
-    return Scores(*_size(picture), len(kept), count, complexity)
+    return Scores(*_size(picture), len(kept), count, complexity_of(count))
 
 
 def segment_picture(picture: Picture, settings: ScoreSettings) -> Segmentation:

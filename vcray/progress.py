@@ -19,15 +19,15 @@ class _Pace:
 
     def __init__(self, total: int, unit: str) -> None:
         self.total, self.unit, self.done = total, unit, 0
-        self.started = time.monotonic()
+        self.started, self.done_at_start, self.note = time.monotonic(), 0, ""
 
     def __str__(self) -> str:
         count = f"{self.done:,} of {self.total:,} {self.unit}"
-        if not self.done:
-            return count
-        rate = self.done / (time.monotonic() - self.started)
+        if self.done <= self.done_at_start:
+            return count + self.note
+        rate = (self.done - self.done_at_start) / (time.monotonic() - self.started)
         left = timedelta(seconds=round((self.total - self.done) / rate))
-        return f"{count}, {rate:,.1f} a second, {left} left"
+        return f"{count}, {rate:,.1f} a second, {left} left{self.note}"
 
 
 @contextmanager
@@ -41,6 +41,21 @@ def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
             show()
 
         yield advance
+
+
+@contextmanager
+def reported_progress(total: int, unit: str) -> Iterator[Callable[[int, str], None]]:
+    """For work that may start midway or go back: give the value all that is done, and a note."""
+    pace = _Pace(total, unit)
+    with (_bar if sys.stderr.isatty() else _lines)(pace) as show:
+
+        def reach(done: int, note: str) -> None:
+            if not 0 < pace.done < done:
+                pace.started, pace.done_at_start = time.monotonic(), done
+            pace.done, pace.note = done, f", {note}"
+            show()
+
+        yield reach
 
 
 @contextmanager

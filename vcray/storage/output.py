@@ -38,3 +38,13 @@ def open_output(
             "Choose an empty folder or a new one."
         )
     return record, ours
+
+
+def refuse_differences(folder: str, differences: list[str]) -> None:
+    """Stop if anything sets this run apart from the one in the folder."""
+    if differences:
+        more = f"; and {len(differences) - 5:,} more" if len(differences) > 5 else ""
+        raise VcrayError(
+            f"{folder} holds a different run: {'; '.join(differences[:5])}{more}.\n"
+            "Repeat the earlier command, choose another output folder, or give --overwrite."
+        )

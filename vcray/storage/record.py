@@ -25,6 +25,8 @@ class RunRecord(BaseModel):
     settings: dict[str, Any]
     inputs: dict[str, int]
     """Each input, and how many items it held."""
+    digests: dict[str, str] = {}
+    """SHA-256 of what a rerun or a later stage has to recognise by its content."""
     counts: dict[str, int] = {}
     timings: dict[str, float] = {}
     """In seconds."""

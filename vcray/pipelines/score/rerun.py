@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from vcray.complexity.arrays import Bools
 from vcray.complexity.settings import ScoreSettings
-from vcray.errors import VcrayError
+from vcray.storage.output import refuse_differences
 from vcray.storage.record import RunRecord
 
 # The decoder met these and lived, so they are safe to try again in the driver.
@@ -27,12 +27,12 @@ class Work(NamedTuple):
 
 def refuse_other_settings(earlier: RunRecord, settings: ScoreSettings, folder: str) -> None:
     """Rows scored in two ways must not share a table."""
-    _refuse(folder, settings.differences(ScoreSettings.of(**earlier.settings)))
+    refuse_differences(folder, settings.differences(ScoreSettings.of(**earlier.settings)))
 
 
 def refuse_lost_inputs(earlier: RunRecord, counts: dict[str, int], folder: str) -> None:
     """A slip of the keyboard, or a disk that is not mounted, must not empty a table."""
-    _refuse(
+    refuse_differences(
         folder,
         [
             f"{location} {'has no images now' if location in counts else 'is left out'}"
@@ -40,15 +40,6 @@ def refuse_lost_inputs(earlier: RunRecord, counts: dict[str, int], folder: str) 
             if count and not counts.get(location)
         ],
     )
-
-
-def _refuse(folder: str, differences: list[str]) -> None:
-    if differences:
-        more = f"; and {len(differences) - 5:,} more" if len(differences) > 5 else ""
-        raise VcrayError(
-            f"{folder} holds a different run: {'; '.join(differences[:5])}{more}.\n"
-            "Repeat the earlier command, choose another output folder, or give --overwrite."
-        )
 
 
 def remaining_work(entries: pa.Table, stored: pa.Table) -> Work:

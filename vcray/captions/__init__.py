@@ -1,0 +1,1 @@
+"""From captions to complexity: splits, the model, its training loop and its evaluation."""

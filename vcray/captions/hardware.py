@@ -1,0 +1,17 @@
+"""The device and the precision, from what torch really finds."""
+
+import torch
+
+
+def find_device(*, use_gpu: bool = True) -> torch.device:
+    """The current GPU if one is wanted and there is one, and else the CPU."""
+    if use_gpu and torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device("cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bfloat16. Where torch only emulates it, it is slower."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,126 @@
+"""A model's folder, which `transformers` also loads by itself."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from safetensors import SafetensorError
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from vcray.captions.metrics import Floats
+from vcray.captions.network import Network
+from vcray.captions.recipes import Task
+from vcray.captions.tokens import Tokens
+from vcray.errors import VcrayError
+
+_FEWEST_IN_BFLOAT16 = 1000
+
+
+@dataclass(frozen=True)
+class Model:
+    """An encoder with one output, and its tokenizer. `config.vcray` says what the output means."""
+
+    encoder: Any
+    tokenizer: Any
+
+    @classmethod
+    def from_base(cls, source: str, task: Task, metric: str, max_tokens: int, seed: int) -> "Model":
+        """A pretrained encoder under a new head."""
+        name = metric if task == "regression" else "complex"
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            model = cls._read(
+                source,
+                id2label={0: name},
+                label2id={name: 0},
+                problem_type="multi_label_classification",  # Has a pipeline apply the sigmoid.
+                ignore_mismatched_sizes=True,
+            )
+        config, tokenizer = model.encoder.config, model.tokenizer
+        config.vcray = {"task": task, "metric": metric, "seed": seed}
+        positions = getattr(config, "max_position_embeddings", max_tokens)
+        tokenizer.model_max_length = min(max_tokens, tokenizer.model_max_length, positions)
+        return model
+
+    @classmethod
+    def load(cls, folder: str) -> "Model":
+        """What `save` wrote."""
+        return cls._read(folder)
+
+    @classmethod
+    def _read(cls, source: str, **config: Any) -> "Model":
+        try:
+            with _quiet():
+                encoder = AutoModelForSequenceClassification.from_pretrained(
+                    source,
+                    dtype=torch.float32,
+                    use_safetensors=True,  # Never a pickle.
+                    trust_remote_code=False,
+                    **config,
+                )
+                tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        except (OSError, ValueError, SafetensorError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise VcrayError(
+                f"Cannot load {source}: {reason}\nA model is a name at Hugging Face, "
+                "or a folder with config.json, model.safetensors and a tokenizer."
+            ) from error
+        if len(tokenizer) <= len(tokenizer.all_special_ids):  # What transformers makes of no files.
+            raise VcrayError(f"{source} has no tokenizer. Save it there beside the weights.")
+        return cls(encoder, tokenizer)
+
+    def save(self, folder: str) -> None:
+        """Write the weights as safetensors, the config and the tokenizer to a local folder."""
+        with _quiet():
+            self.encoder.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
+
+    @property
+    def task(self) -> Task:
+        """What it was trained for."""
+        task: Task = self.encoder.config.vcray["task"]
+        return task
+
+    @property
+    def metric(self) -> str:
+        """The score that it learnt from."""
+        return str(self.encoder.config.vcray["metric"])
+
+    @property
+    def seed(self) -> int:
+        """The seed of its training."""
+        return int(self.encoder.config.vcray["seed"])
+
+    @property
+    def max_tokens(self) -> int:
+        """Where captions are cut."""
+        return int(self.tokenizer.model_max_length)
+
+    def tokenize(self, captions: Sequence[str]) -> Tokens:
+        """Cut at the model's limit."""
+        return Tokens.of(captions, self.tokenizer, self.max_tokens)
+
+    def predict(
+        self, tokens: Tokens, device: torch.device, advance: Callable[[int], None] = lambda _: None
+    ) -> Floats:
+        """From 0 to 1. A few captions get full precision, which then costs no time to speak of."""
+        network = Network(self.encoder.to(device), exact=len(tokens) < _FEWEST_IN_BFLOAT16)
+        return network.predict(tokens, advance)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Without the report that the head is new, and without bars for what takes no time."""
+    logging: Any = transformers.logging
+    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(level)
+        if had_bars:
+            logging.enable_progress_bar()

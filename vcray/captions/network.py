@@ -1,0 +1,58 @@
+"""From tokens to one logit a caption, for any encoder with a sequence-classification head."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from vcray.captions.hardware import has_bfloat16
+from vcray.captions.metrics import Floats
+from vcray.captions.packed import can_pack, first_token_states
+from vcray.captions.tokens import Rows, Tokens
+
+_TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # On a CPU, as many as stay in its cache.
+
+
+class Network(nn.Module):
+    """By default it packs tokens where it can, and multiplies in bfloat16 where that is faster."""
+
+    def __init__(self, model: Any, *, padded_to: int | None = None, exact: bool = False) -> None:
+        super().__init__()
+        self.model, self.padded_to = model, padded_to
+        self.is_packed = padded_to is None and can_pack(model)
+        self.is_mixed = not exact and padded_to is None and has_bfloat16(model.device)
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        """The logits, in float32."""
+        model = self.model
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=self.is_mixed):
+            if not self.is_packed:
+                arrays = tokens.padded(model.config.pad_token_id or 0, self.padded_to or 0)
+                ids, mask = (torch.from_numpy(array).long().to(model.device) for array in arrays)
+                logits: Tensor = model(input_ids=ids, attention_mask=mask).logits
+                return logits[:, 0].float()
+            states = first_token_states(model, tokens)
+        # The head costs next to nothing, and in bfloat16 its answers would come in coarse steps.
+        logits = model.classifier(model.dropout(model.bert.pooler(states[:, None].float())))
+        return logits[:, 0]
+
+    @torch.inference_mode()
+    def predict(self, tokens: Tokens, advance: Callable[[int], None] = lambda _: None) -> Floats:
+        """The sigmoid of each logit (equation 4). `advance` is told of each batch that is done."""
+        self.eval()
+        predictions = np.empty(len(tokens))
+        lengths = np.maximum(tokens.lengths, self.padded_to or 0)
+        for rows in _of_like_length(lengths, _TOKENS_AT_ONCE[self.model.device.type]):
+            predictions[rows] = self(tokens[rows]).sigmoid().cpu().numpy()
+            advance(len(rows))
+        return predictions
+
+
+def _of_like_length(lengths: Rows, room: int) -> Iterator[Rows]:
+    longest_first, start = np.argsort(-lengths, kind="stable"), 0
+    while start < len(lengths):
+        size = max(1, room // lengths[longest_first[start]])
+        yield longest_first[start : start + size]
+        start += size

@@ -1,0 +1,78 @@
+"""The three inputs of a data set: captions, scores and the test images."""
+
+from typing import NamedTuple
+
+from vcray.complexity.scale import complexity_of
+from vcray.datasets.captions.coco import read_coco
+from vcray.datasets.captions.described import Described
+from vcray.datasets.captions.keys import KEY_COLUMNS, Key, keys_of
+from vcray.datasets.tables import column_name, find, read_table
+from vcray.errors import VcrayError
+from vcray.storage.stores import store_of
+
+_LABELS = {"": None, "1": 1, "true": 1, "complex": 1, "0": 0, "false": 0, "noncomplex": 0}
+
+
+class Score(NamedTuple):
+    """An image's value of the chosen metric, and its count of regions where that is known."""
+
+    value: float
+    distinct_regions: int | None
+
+
+def read_captions(location: str) -> list[Described]:
+    """From COCO's annotations, or from a table of image and caption."""
+    place = find(location)
+    is_coco = place.is_folder or location.lower().endswith((".zip", ".json"))
+    images = read_coco(place) if is_coco else []
+    is_table = not is_coco or (
+        place.is_folder
+        and any(file.name.endswith(".parquet") for file in store_of(location).children(location))
+    )
+    if is_table and not images:
+        table = read_table(location, [*KEY_COLUMNS, "caption"])
+        by_name: dict[str, Described] = {}
+        for key, caption in zip(keys_of(table), table.texts(table.require("caption")), strict=True):
+            by_name.setdefault(key.image, Described(key)).captions.append(caption)
+        images = list(by_name.values())
+    if not any(any(image.captions) for image in images):
+        raise VcrayError(
+            f"{location} holds no captions. Name COCO's annotations (with captions_train2017.json),"
+            " or a table of image and caption."
+        )
+    return images
+
+
+def read_scores(location: str, metric: str) -> tuple[list[Key], list[Score]]:
+    """The images that have a score, from a run or a table."""
+    metric = column_name(metric)
+    table = read_table(location, dict.fromkeys([*KEY_COLUMNS, "distinct_regions", metric]))
+    counts = table.numbers("distinct_regions", whole=True)
+    if metric == "complexity" and table.require("distinct_regions", metric) != metric:
+        values = [None if count is None else complexity_of(count) for count in counts]
+    else:
+        values = table.numbers(table.require(metric))
+    keys, scores = [], []
+    for key, value, count in zip(keys_of(table), values, counts, strict=True):
+        if key.image and value is not None:
+            if metric == "complexity" and not 0 <= value <= 1:
+                raise VcrayError(f"{location}: complexity is from 0 to 1, but holds {value:g}.")
+            keys.append(key)
+            scores.append(Score(value, None if count is None else int(count)))
+    if not keys:
+        raise VcrayError(f"{location} holds no scores.")
+    return keys, scores
+
+
+def read_test_images(location: str) -> tuple[list[Key], list[int | None]]:
+    """The images that a table names, and the label of each if it has one."""
+    table = read_table(location, [*KEY_COLUMNS, "label"])
+    if not len(table):
+        raise VcrayError(f"{location} names no images.")
+    labels = []
+    for text in table.texts("label"):
+        word = text.lower().replace(",", ".").removesuffix(".0").removesuffix(".00")
+        if word not in _LABELS:
+            raise VcrayError(f"{location}: a label is 1, 0 or empty, but one is {text[:40]!r}.")
+        labels.append(_LABELS[word])
+    return keys_of(table), labels

@@ -1,0 +1,119 @@
+"""The calls behind `vcray split`, `train`, `evaluate` and `predict`."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+import pyarrow as pa
+
+from vcray.api.extras import require_extra
+from vcray.captions.settings import Device, PredictSettings, SplitSettings, TrainSettings
+from vcray.errors import UsageError
+from vcray.pipelines.captions.placement import CHECKPOINT_SECONDS, Placement
+from vcray.pipelines.captions.split import SplitResult, split_run
+from vcray.storage.stores import PathLike
+
+if TYPE_CHECKING:
+    from vcray.pipelines.captions.train import TrainResult
+
+
+def split(
+    scores: PathLike,
+    annotations: PathLike,
+    output: PathLike,
+    *,
+    test: PathLike | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> SplitResult:
+    """Join a run or a table of scores to COCO's annotations or a table of captions.
+
+    `test` is a table of the test images. Further keywords are the fields of `SplitSettings`.
+    """
+    chosen = SplitSettings.of(**settings)
+    return split_run(scores, annotations, output, test, chosen, overwrite=overwrite)
+
+
+def train(
+    dataset: PathLike,
+    output: PathLike,
+    *,
+    overwrite: bool = False,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    device: Device = "auto",
+    workers: int | None = None,
+    address: str | None = None,
+    **settings: Any,
+) -> "TrainResult":
+    """Fine-tune an encoder on Ray Train. Further keywords are the fields of `TrainSettings`."""
+    chosen = TrainSettings.of(**settings)
+    placement = Placement.of(device=device, workers=workers, address=address)
+    if not checkpoint_seconds >= 0:
+        raise UsageError(f"--checkpoint-seconds is {checkpoint_seconds}: it should be 0 or more.")
+    require_extra("text")
+    from vcray.pipelines.captions.train import train_run
+
+    return train_run(
+        dataset,
+        output,
+        chosen,
+        placement,
+        overwrite=overwrite,
+        checkpoint_seconds=checkpoint_seconds,
+    )
+
+
+def evaluate(
+    model: PathLike,
+    dataset: PathLike,
+    *,
+    split: Literal["val", "test"] = "val",
+    device: Device = "auto",
+) -> pa.Table:
+    """The model's figures and the TF-IDF baseline's: a row for all captions, and one a domain."""
+    if split not in {"val", "test"}:
+        raise UsageError(f"--split is {split!r}: it should be 'val' or 'test'.")
+    placement = Placement.of(device=device)
+    require_extra("text")
+    from vcray.pipelines.captions.evaluate import evaluate_run
+
+    return evaluate_run(model, dataset, split, placement.device)
+
+
+def predict(
+    model: PathLike,
+    captions: str | Iterable[str] = (),
+    *,
+    input: PathLike | None = None,  # noqa: A002
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    device: Device = "auto",
+    workers: int | None = None,
+    address: str | None = None,
+    **settings: Any,
+) -> pa.Table:
+    """A row for each of the captions, or for each row of the table `input`, in their order.
+
+    With `output`, Ray Data does the work. Further keywords are the fields of `PredictSettings`.
+    """
+    chosen = PredictSettings.of(**settings)
+    placement = Placement.of(device=device, workers=workers, address=address)
+    sentences = [captions] if isinstance(captions, str) else list(captions)
+    if bool(sentences) == (input is not None):
+        raise UsageError("Give either captions, or a table of them with --input.")
+    if not all(isinstance(sentence, str) for sentence in sentences):
+        raise UsageError("Each caption should be a string.")
+    if chosen.per_image and input is None:
+        raise UsageError("--per-image needs a table of image and caption: add --input TABLE.")
+    if output is None and (address or workers or overwrite):
+        raise UsageError("--address, --workers and --overwrite go with an output folder: add -o.")
+    require_extra("text")
+    from vcray.datasets.images.names import as_text
+    from vcray.pipelines.captions.predict import predict_rows, predict_run, read_captions
+
+    if input is None:
+        rows = pa.table({"caption": [as_text(sentence).strip() for sentence in sentences]})
+    else:
+        rows = read_captions(input, chosen)
+    if output is None:
+        return predict_rows(model, rows, chosen, placement.device)
+    return predict_run(model, rows, output, chosen, placement, overwrite=overwrite)

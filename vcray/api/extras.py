@@ -1,0 +1,13 @@
+"""Parts of vcray that need more than the base install."""
+
+from importlib.util import find_spec
+
+from vcray.errors import VcrayError
+
+_NEEDS = {"text": ("torch", "transformers", "sklearn")}
+
+
+def require_extra(extra: str) -> None:
+    """Say what to install, before any work is done."""
+    if missing := [name for name in _NEEDS[extra] if not find_spec(name)]:
+        raise VcrayError(f"This needs {missing[0]}. Install it with: pip install 'vcray[{extra}]'")

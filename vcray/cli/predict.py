@@ -1,0 +1,62 @@
+"""`vcray predict`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import vcray
+from vcray.captions.settings import PredictSettings
+from vcray.cli.columns import print_columns
+from vcray.cli.printing import print_json, printable
+from vcray.pipelines.captions.placement import Placement
+from vcray.progress import say
+
+_FORMATS = {"prediction": ".3f", "distinct_regions": ".0f", "captions": ",", "caption": ""}
+
+
+def predict(
+    model: str,
+    /,
+    *captions: str,
+    table: Annotated[str | None, Parameter(name="--input")] = None,
+    output: Annotated[str | None, Parameter(alias="-o")] = None,
+    json: bool = False,
+    overwrite: bool = False,
+    settings: Annotated[PredictSettings, Parameter(name="*", group="Settings")] = PredictSettings(),
+    placement: Annotated[Placement, Parameter(name="*", group="Where")] = Placement(),
+) -> None:
+    """Predict complexity from captions: on Ray Data into a Parquet table with -o, or else here.
+
+    Args:
+        model: A folder that `vcray train` wrote.
+        captions: Sentences, each in quotes.
+        table: A CSV or Parquet table with a caption column, local or s3://.
+        output: A folder, local or s3://. The same command again does only what is missing.
+        json: Print the rows as JSON Lines, and nothing else.
+        overwrite: Predict afresh. This removes only what vcray wrote.
+    """
+    rows = vcray.predict(
+        model,
+        captions,
+        input=table,
+        output=output,
+        overwrite=overwrite,
+        **dict(placement),
+        **dict(settings),
+    )
+    if json:
+        for batch in rows.to_batches(10_000):
+            print_json(batch.to_pylist())
+    elif output is None:
+        formats = {name: form for name, form in _FORMATS.items() if name in rows.column_names}
+        formats |= {"image": ""} if settings.per_image else {}
+        lines = [
+            [
+                "-" if row[name] is None else format(row[name], form)
+                for name, form in formats.items()
+            ]
+            for row in rows.to_pylist()
+        ]
+        print_columns([list(formats), *lines], ">" * (len(formats) - 1) + "<")
+    if output is not None:
+        (say if json else print)(printable(f"The table of {len(rows):,} rows is in {output}"))

@@ -1,0 +1,48 @@
+"""`vcray split`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import vcray
+from vcray.captions.settings import SplitSettings
+from vcray.cli.columns import print_columns
+from vcray.cli.printing import print_json, printable
+from vcray.progress import say
+
+
+def split(
+    scores: str,
+    annotations: str,
+    /,
+    *,
+    output: Annotated[str, Parameter(alias="-o")],
+    test: str | None = None,
+    json: bool = False,
+    overwrite: bool = False,
+    settings: Annotated[SplitSettings, Parameter(name="*", group="Settings")] = SplitSettings(),
+) -> None:
+    """Join scores to captions, and label and split the images into a data set.
+
+    Args:
+        scores: A score run, or a CSV or Parquet table of image (or image_id) and distinct_regions.
+        annotations: COCO's annotations as a folder or a zip, or a table of image and caption.
+        output: The data set's folder, local or s3://.
+        test: A table of the test images, with a label column or without. Default: COCO's val.
+        json: Print the data set's rows as JSON Lines, and nothing else.
+        overwrite: Replace an earlier data set. This removes only what vcray wrote.
+    """
+    result = vcray.split(
+        scores, annotations, output, test=test, overwrite=overwrite, **dict(settings)
+    )
+    if json:
+        for batch in result.table.to_batches(10_000):
+            print_json(batch.to_pylist())
+    else:
+        sizes = [(s.task, s.split, f"{s.images:,}", f"{s.captions:,}") for s in result.sizes]
+        print_columns([("task", "split", "images", "captions"), *sizes], "<<>>")
+        print()
+    show = say if json else print
+    for what, count in result.left_out.items():
+        show(f"Left out, {what}: {count:,}")
+    show(printable(f"The data set is in {output}"))

@@ -1,0 +1,1 @@
+"""The stages from captions to predictions: split, train, evaluate and predict."""

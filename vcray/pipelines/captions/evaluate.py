@@ -1,0 +1,84 @@
+"""A model and the baseline on one split of a data set: a row for each, overall and by domain."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from vcray.captions.baseline import fit_baseline
+from vcray.captions.evaluation import figures, midway_threshold
+from vcray.captions.metrics import Floats
+from vcray.captions.recipes import Task
+from vcray.captions.settings import Device
+from vcray.errors import VcrayError
+from vcray.pipelines.captions.inputs import Dataset, read_model
+from vcray.pipelines.captions.predict import predict_here
+from vcray.progress import say
+from vcray.storage.stores import PathLike
+
+
+def _with_intervals(*names: str) -> dict[str, pa.DataType]:
+    return {name + end: pa.float64() for name in names for end in ("", "_low", "_high")}
+
+
+SCHEMA = pa.schema(
+    {
+        "model": pa.string(),
+        "task": pa.string(),
+        "seed": pa.int64(),
+        "trained_on": pa.string(),
+        "level": pa.int8(),
+        "evaluated_on": pa.string(),
+        "split": pa.string(),
+        "captions": pa.int64(),
+        **_with_intervals("loss", "accuracy", "baseline_accuracy", "average_precision", "pearson"),
+        "p_value": pa.float64(),
+        **_with_intervals("pearson_per_image"),
+        "error": pa.string(),
+    }
+)
+
+
+def evaluate_run(model_path: PathLike, dataset: PathLike, split: str, device: Device) -> pa.Table:
+    """The figures of section 6.1, with their intervals."""
+    data = Dataset.read(dataset)
+    model, record = read_model(model_path)
+    if model.metric != data.metric:
+        raise VcrayError(
+            f"The model predicts {model.metric}, but the data set is of {data.metric}."
+        )
+    if record.digests["data set"] != data.digest:
+        say("The model learnt from another data set, whose training images may be in this split.")
+    train, val = (data.examples(name).for_task(model.task) for name in ("train", "val"))
+    predictors = {
+        "encoder": lambda captions: predict_here(model, captions, device),
+        "tfidf": fit_baseline(model.task, train, val),
+    }
+    cell = {"task": model.task, "seed": model.seed, "trained_on": "all", "level": 0}
+    rows = [
+        {"model": name, **cell, **row}
+        for name, predict in predictors.items()
+        for row in rows_by_domain(model.task, predict, data, split)
+    ]
+    return pa.Table.from_pylist(rows, SCHEMA)
+
+
+def rows_by_domain(
+    task: Task, predict: Callable[[Sequence[str]], Floats], data: Dataset, split: str
+) -> Iterator[dict[str, Any]]:
+    """One predictor's figures. A regression model's threshold always comes from val."""
+    examples = data.examples(split)
+    usable = examples.usable(task)
+    examples = examples[usable]
+    predictions = predict(examples.captions)
+    if task == "classification":
+        threshold = 0.5
+    elif split == "val":
+        threshold = midway_threshold(predictions, examples.labels)
+    else:
+        val = data.examples("val").for_task("classification")
+        threshold = midway_threshold(predict(val.captions), val.labels)
+    for domain, members in data.domains(split).items():
+        chosen = members[usable]
+        row = {"evaluated_on": domain, "split": split, "captions": int(chosen.sum())}
+        yield row | figures(task, predictions[chosen], examples[chosen], threshold)

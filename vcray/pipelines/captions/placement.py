@@ -1,0 +1,19 @@
+"""Where a stage runs. None of this changes its results, so none of it is recorded."""
+
+from pydantic import Field
+
+from vcray.captions.settings import Device
+from vcray.settings import Settings
+
+CHECKPOINT_SECONDS = 120
+
+
+class Placement(Settings):
+    """The cluster, and what to take of it."""
+
+    device: Device = "auto"
+    """auto takes GPUs if the cluster has them or can start them, and else CPUs."""
+    workers: int | None = Field(default=None, ge=1, le=4096)
+    """How many processes share the work. Default: one a GPU, or else one with a node's cores."""
+    address: str | None = None
+    """HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray."""

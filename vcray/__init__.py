@@ -7,13 +7,16 @@ from vcray.errors import ImageError, VcrayError
 from vcray.version import __version__
 
 if TYPE_CHECKING:
+    from vcray.api.captions import evaluate, predict, split, train
     from vcray.api.images import score_image, segment
     from vcray.api.scoring import score
 
 # Imported at first use, so that `import vcray` loads no kernels, no Ray and no torch.
 _MODULES = {"score_image": "images", "segment": "images", "score": "scoring"}
+_MODULES |= dict.fromkeys(["split", "train", "evaluate", "predict"], "captions")
 
 __all__ = ["ImageError", "VcrayError", "__version__", "score", "score_image", "segment"]
+__all__ += ["evaluate", "predict", "split", "train"]
 
 
 def __getattr__(name: str) -> Any:

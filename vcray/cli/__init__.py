@@ -10,8 +10,12 @@ from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from vcray.cli.demo import demo
+from vcray.cli.evaluate import evaluate
+from vcray.cli.predict import predict
 from vcray.cli.printing import printable_lines
 from vcray.cli.score import score
+from vcray.cli.split import split
+from vcray.cli.train import train
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import say
 from vcray.settings import explain
@@ -25,7 +29,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for order, command in enumerate((demo, score)):
+for order, command in enumerate((demo, score, split, train, evaluate, predict)):
     app.command(command, sort_key=order)
 
 

@@ -1,6 +1,6 @@
 """A model's folder, which `transformers` also loads by itself."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 import torch
 import transformers
 from safetensors import SafetensorError
+from safetensors.torch import load
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from vcray.captions.metrics import Floats
 from vcray.captions.network import Network
 from vcray.captions.recipes import Task
-from vcray.captions.tokens import Tokens
+from vcray.captions.tokens import Texts, Tokens
 from vcray.errors import VcrayError
 
 _FEWEST_IN_BFLOAT16 = 1000
@@ -72,6 +73,10 @@ class Model:
             raise VcrayError(f"{source} has no tokenizer. Save it there beside the weights.")
         return cls(encoder, tokenizer)
 
+    def take_weights(self, content: bytes) -> None:
+        """Replace those weights that this safetensors file has."""
+        self.encoder.load_state_dict(load(content), strict=False)
+
     def save(self, folder: str) -> None:
         """Write the weights as safetensors, the config and the tokenizer to a local folder."""
         with _quiet():
@@ -99,7 +104,7 @@ class Model:
         """Where captions are cut."""
         return int(self.tokenizer.model_max_length)
 
-    def tokenize(self, captions: Sequence[str]) -> Tokens:
+    def tokenize(self, captions: Texts) -> Tokens:
         """Cut at the model's limit."""
         return Tokens.of(captions, self.tokenizer, self.max_tokens)
 

@@ -31,11 +31,12 @@ class Network(nn.Module):
             if not self.is_packed:
                 arrays = tokens.padded(model.config.pad_token_id or 0, self.padded_to or 0)
                 ids, mask = (torch.from_numpy(array).long().to(model.device) for array in arrays)
-                logits: Tensor = model(input_ids=ids, attention_mask=mask).logits
-                return logits[:, 0].float()
+                return torch.as_tensor(
+                    model(input_ids=ids, attention_mask=mask).logits[:, 0].float()
+                )
             states = first_token_states(model, tokens)
         # The head costs next to nothing, and in bfloat16 its answers would come in coarse steps.
-        logits = model.classifier(model.dropout(model.bert.pooler(states[:, None].float())))
+        logits: Tensor = model.classifier(model.dropout(model.bert.pooler(states[:, None].float())))
         return logits[:, 0]
 
     @torch.inference_mode()

@@ -23,7 +23,7 @@ class _Layout(NamedTuple):
     is_real: Tensor
 
     def to_rows(self, tokens: Tensor) -> Tensor:
-        return tokens.index_select(0, self.token_of_cell).unflatten(0, self.is_real.shape)
+        return tokens.index_select(0, self.token_of_cell).view(*self.is_real.shape, -1)
 
 
 def can_pack(model: Any) -> bool:
@@ -61,7 +61,7 @@ def first_token_states(model: Any, tokens: Tokens) -> Tensor:
 
 def _attend(attention: Any, query: Tensor, key: Tensor, value: Tensor, layout: _Layout) -> Tensor:
     query, key, value = (
-        rows.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        rows.view(*rows.shape[:2], attention.num_attention_heads, -1).transpose(1, 2)
         for rows in (query, key, value)
     )
     is_real = layout.is_real[:, None, None]

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from transformers import PreTrainedTokenizerBase
 
 Rows = NDArray[np.intp]
+Texts = Sequence[str] | NDArray[np.object_]
 
 _CAPTIONS_AT_ONCE = 4096
 _LETTERS_PER_TOKEN = 100  # WordPiece's longest word. What lies further on is cut unread.
@@ -25,11 +26,10 @@ class Tokens:
     """How many captions were longer than the limit."""
 
     @classmethod
-    def of(
-        cls, captions: Sequence[str], tokenizer: PreTrainedTokenizerBase, limit: int
-    ) -> "Tokens":
+    def of(cls, captions: Texts, tokenizer: Any, limit: int) -> "Tokens":
         """Tokenise, to at most `limit` tokens a caption."""
-        ids, lengths, cut = [np.empty(0, np.int32)], [], 0
+        ids, cut = [np.empty(0, np.int32)], 0
+        lengths: list[int] = []
         for start in range(0, len(captions), _CAPTIONS_AT_ONCE):
             texts = captions[start : start + _CAPTIONS_AT_ONCE]
             encoded = tokenizer(

@@ -1,6 +1,6 @@
 """A model and the baseline on one split of a data set: a row for each, overall and by domain."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +10,7 @@ from vcray.captions.evaluation import figures, midway_threshold
 from vcray.captions.metrics import Floats
 from vcray.captions.recipes import Task
 from vcray.captions.settings import Device
+from vcray.captions.tokens import Texts
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import Dataset, read_model
 from vcray.pipelines.captions.predict import predict_here
@@ -64,7 +65,7 @@ def evaluate_run(model_path: PathLike, dataset: PathLike, split: str, device: De
 
 
 def rows_by_domain(
-    task: Task, predict: Callable[[Sequence[str]], Floats], data: Dataset, split: str
+    task: Task, predict: Callable[[Texts], Floats], data: Dataset, split: str
 ) -> Iterator[dict[str, Any]]:
     """One predictor's figures. A regression model's threshold always comes from val."""
     examples = data.examples(split)

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 
 from vcray.captions.metrics import Floats
 from vcray.captions.settings import Device, PredictSettings
+from vcray.captions.tokens import Texts
 from vcray.complexity.scale import regions_of
 from vcray.datasets.captions.keys import KEY_COLUMNS, keys_of
 from vcray.datasets.tables import read_table
@@ -56,7 +56,7 @@ def predict_rows(
     return _with_predictions(rows, predictions, model, settings)
 
 
-def predict_here(model: "Model", captions: Sequence[str], device: Device) -> Floats:
+def predict_here(model: "Model", captions: Texts, device: Device) -> Floats:
     """With progress, on this machine's GPU or CPU."""
     from vcray.captions.hardware import find_device
 

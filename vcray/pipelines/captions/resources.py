@@ -9,6 +9,9 @@ from ray._private.state import state
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.placement import Placement
 
+RESTARTS = 3
+"""How often a worker may die and be replaced."""
+
 _ENDLESS = 1 << 16
 
 

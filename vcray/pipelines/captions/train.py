@@ -21,7 +21,8 @@ from vcray.storage.stores import PathLike, is_remote, locate, store_of
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
-    from vcray.captions.training.loop import Job, Outcome
+    from vcray.captions.training.loop import Job
+    from vcray.pipelines.captions.mailbox import Trained
     from vcray.pipelines.captions.train_on_ray import Team
 
 WEIGHTS = "model.safetensors"
@@ -80,7 +81,7 @@ def train_run(
         outcome = _watch(job, team, folder)
     trained = time.monotonic()
 
-    model.encoder.load_state_dict(outcome.weights, strict=False)
+    model.take_weights(outcome.weights)
     with publishing(folder.location) as draft:
         model.save(draft)
         with open(os.path.join(draft, WEIGHTS), "rb") as file:
@@ -118,7 +119,7 @@ def prepare(data: Dataset, settings: TrainSettings) -> tuple["Model", "Job"]:
     return model, Job(model.encoder, task, lessons[0], lessons[1], recipe, seed)
 
 
-def _watch(job: "Job", team: "Team", folder: StageFolder) -> "Outcome":
+def _watch(job: "Job", team: "Team", folder: StageFolder) -> "Trained":
     """Run the job. Checkpoints come to this process, so the workers need no shared disk."""
     stored = folder.files.get(_CHECKPOINT)
     resume = Checkpoint(folder.read(stored)) if stored else None

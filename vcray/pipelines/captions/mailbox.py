@@ -1,0 +1,74 @@
+"""An actor beside the driver, through which it and its workers need no shared disk.
+
+It imports no torch, so that it starts at once.
+"""
+
+import asyncio
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from vcray.captions.training.events import Checkpoint, Epoch, Event
+from vcray.errors import VcrayError
+from vcray.pipelines.runtime import first_line
+
+
+class Trained(NamedTuple):
+    """The last message of a run: each epoch's figures, and the best weights as safetensors."""
+
+    epochs: list[Epoch]
+    weights: bytes
+
+
+Message = Event | Trained | VcrayError
+
+
+class Mailbox:
+    """The parcel that each worker starts from, the last checkpoint, and messages for the driver."""
+
+    def __init__(self, parcel: list[Any], checkpoint: Checkpoint | None) -> None:
+        self._parcel, self._checkpoint = parcel, checkpoint
+        self._messages: asyncio.Queue[Message] = asyncio.Queue(maxsize=1)
+
+    async def parcel(self) -> list[Any]:
+        """A reference in a list, so that Ray does not open it here."""
+        return self._parcel
+
+    async def last_checkpoint(self) -> Checkpoint | None:
+        """Where a new worker goes on from."""
+        return self._checkpoint
+
+    async def put(self, message: Message) -> None:
+        """Waits while the driver is behind, so that checkpoints never pile up."""
+        if isinstance(message, Checkpoint):
+            self._checkpoint = message
+        await self._messages.put(message)
+
+    async def take(self) -> Message:
+        """The next message, when there is one."""
+        return await self._messages.get()
+
+
+@contextmanager
+def open_mailbox(parcel: object, checkpoint: Checkpoint | None = None) -> Iterator[str]:
+    """The value is the mailbox's name. A worker that outlives the block ends at its next message."""
+    name, node = f"vcray-{uuid.uuid4().hex}", ray.get_runtime_context().get_node_id()
+    actor: Any = ray.remote(Mailbox).options(
+        name=name, num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False)
+    )
+    handle = actor.remote([ray.put(parcel)], checkpoint)
+    try:
+        yield name
+    except ray.exceptions.RayError as error:
+        raise VcrayError(f"Ray failed: {first_line(error)}") from error
+    finally:
+        ray.kill(handle)
+
+
+def collect_parcel(name: str) -> Any:
+    """In a worker: what the driver gave to `open_mailbox`."""
+    return ray.get(ray.get(ray.get_actor(name).parcel.remote())[0])

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -29,7 +30,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for order, command in enumerate((demo, score, split, train, evaluate, predict)):
+_COMMANDS: list[Callable[..., None]] = [demo, score, split, train, evaluate, predict]
+for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 

@@ -22,7 +22,7 @@ class Network(nn.Module):
         super().__init__()
         self.model, self.padded_to = model, padded_to
         self.is_packed = padded_to is None and can_pack(model)
-        self.is_mixed = not exact and padded_to is None and has_bfloat16(model.device)
+        self.is_mixed = not exact and has_bfloat16(model.device)
 
     def forward(self, tokens: Tokens) -> Tensor:
         """The logits, in float32."""

@@ -1,4 +1,4 @@
-"""How to fine-tune: the paper's way, and ours. docs/captions.md says how ours was chosen."""
+"""How to fine-tune: the paper's way, and ours. docs/captions-results.md compares them."""
 
 import math
 from dataclasses import dataclass, replace
@@ -17,28 +17,35 @@ class Recipe:
     learning_rate: float
     warmup: float = 0.0
     """The share of steps over which the learning rate first rises."""
-    layer_decay: float = 1.0
-    """Each layer's learning rate, as a share of that of the layer above."""
     frozen: float | None = None
     """The share of layers, from the bottom, that stay as they are along with the embeddings."""
     dropout: bool = True
+    neutral_head: bool = False
+    """Start by answering the training mean, so that no early step is spent on undoing noise."""
+    bfloat16: bool = False
+    """Multiply in it where the hardware can. Weights and their updates stay in float32."""
     padded_to: int | None = None
-    """Pad every caption to this length and keep to float32. Default: every shortcut."""
+    """Pad every caption to this length, and take no shortcut. Default: as little as can be."""
 
 
 PAPER = Recipe(epochs=4, batch_size=10, learning_rate=2e-5, padded_to=128)  # Sections 5.1 to 5.3.
 
 
 def fast(captions: int, width: int) -> Recipe:
-    """For this many training captions, and an encoder of this hidden size."""
+    """For this many training captions, and an encoder of this hidden size.
+
+    A few hundred steps do the work, so batches grow with the data and only a small set repeats.
+    """
     batch_size = min(max(2 ** round(math.log2(captions / 350)), 16), 512)
     return Recipe(
-        epochs=2,
+        epochs=min(math.ceil(250 * batch_size / captions), 4) if batch_size == 16 else 1,
         batch_size=batch_size,
-        learning_rate=1e-4 * math.sqrt(batch_size / 64) * 384 / width,
+        learning_rate=1e-4 * min(math.sqrt(batch_size / 64), 2) * 768 / max(width, 384),
         warmup=0.1,
-        frozen=0.0,
+        frozen=0.5,
         dropout=False,
+        neutral_head=True,
+        bfloat16=True,
     )
 
 

@@ -18,7 +18,7 @@ from vcray.captions.recipes import Recipe, Task
 from vcray.captions.tokens import Rows, Tokens
 from vcray.captions.training.batches import shuffled
 from vcray.captions.training.events import Checkpoint, Epoch, Event, Progress
-from vcray.captions.training.optimizer import make_optimizer, set_learning_rate
+from vcray.captions.training.optimizer import make_head_neutral, make_optimizer, set_learning_rate
 from vcray.captions.training.state import State
 from vcray.errors import VcrayError
 
@@ -101,7 +101,11 @@ class _Learner:
         self.rank, self.workers = (
             (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         )
-        self.network = Network(job.model.to(device), padded_to=job.recipe.padded_to)
+        if job.recipe.neutral_head:
+            make_head_neutral(job.model, float(job.train.truth.mean()))
+        self.network = Network(
+            job.model.to(device), padded_to=job.recipe.padded_to, exact=not job.recipe.bfloat16
+        )
         self.state = State(job.model, make_optimizer(job.model, job.recipe))
         self.replica: nn.Module = self.network
         if self.workers > 1:

@@ -1,4 +1,4 @@
-"""Which weights learn, and how fast at each step."""
+"""Which weights learn, from where, and how fast at each step."""
 
 from typing import Any
 
@@ -9,27 +9,22 @@ from vcray.captions.recipes import Recipe
 
 
 def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
-    """Freeze what the recipe freezes. Each group's `peak` is its highest learning rate."""
+    """Freeze what the recipe freezes."""
     layers = _layers(model)
     if recipe.frozen is not None:
         getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False)
         for layer in layers[: int(len(layers) * recipe.frozen)]:
             layer.requires_grad_(False)
-    depths = {
-        parameter: depth
-        for depth, layer in enumerate(reversed(layers))
-        for parameter in layer.parameters()
-    }
-    groups: dict[float, list[nn.Parameter]] = {}
-    for parameter in model.parameters():
-        if parameter.requires_grad:
-            peak = recipe.learning_rate * recipe.layer_decay ** depths.get(parameter, 0)
-            groups.setdefault(peak, []).append(parameter)
-    return torch.optim.AdamW(
-        [{"params": parameters, "peak": peak} for peak, parameters in groups.items()],
-        eps=1e-8,
-        fused=True if recipe.padded_to is None else None,
-    )
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    return torch.optim.AdamW(learning, eps=1e-8, fused=recipe.padded_to is None or None)
+
+
+def make_head_neutral(model: Any, mean: float) -> None:
+    """Have the one output be `mean` for every caption."""
+    *_, head = (m for m in model.modules() if isinstance(m, nn.Linear) and m.out_features == 1)
+    nn.init.zeros_(head.weight)
+    if head.bias is not None:
+        nn.init.constant_(head.bias, torch.tensor(mean).logit(eps=0.01).item())
 
 
 def set_learning_rate(optimizer: torch.optim.AdamW, recipe: Recipe, step: int, steps: int) -> None:
@@ -37,7 +32,7 @@ def set_learning_rate(optimizer: torch.optim.AdamW, recipe: Recipe, step: int, s
     warmup = int(recipe.warmup * steps)
     share = (step + 1) / warmup if step < warmup else (steps - step) / (steps - warmup)
     for group in optimizer.param_groups:
-        group["lr"] = group["peak"] * share
+        group["lr"] = recipe.learning_rate * share
 
 
 def _layers(model: Any) -> list[nn.Module]:

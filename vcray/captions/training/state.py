@@ -1,7 +1,6 @@
 """Where training stands, and that as a checkpoint."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import torch
@@ -53,11 +52,7 @@ class State:
             for number, loss, accuracy in tensors["epochs"].tolist()
         ]
         self.model.load_state_dict(below("weights/"), strict=False)
-        names = {parameter: name for name, parameter in self._learning()}
-        in_order = [p for group in self.optimizer.param_groups for p in group["params"]]
-        moments: dict[int, Any] = {
-            at: below(f"optimizer/{names[parameter]}/") for at, parameter in enumerate(in_order)
-        }
+        moments = {at: below(f"optimizer/{name}/") for at, (name, _) in enumerate(self._learning())}
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
 
     def _learning(self) -> list[tuple[str, nn.Parameter]]:

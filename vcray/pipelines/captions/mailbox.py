@@ -55,7 +55,7 @@ class Mailbox:
 
 @contextmanager
 def open_mailbox(parcel: object, checkpoint: Checkpoint | None = None) -> Iterator[str]:
-    """The value is the mailbox's name. A worker that outlives the block ends at its next message."""
+    """The value is the mailbox's name. A worker that outlives it ends at its next message."""
     name, node = f"vcray-{uuid.uuid4().hex}", ray.get_runtime_context().get_node_id()
     actor: Any = ray.remote(Mailbox).options(
         name=name, num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server
+.PHONY: demo test test-long lint bench install reference s3-server models
 
 demo: install
 	$(BIN)/vcray demo
@@ -24,6 +24,8 @@ bench: install reference
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.listing
+	$(BIN)/python -m benchmarks.captions
+	$(BIN)/python -m benchmarks.split
 
 install: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
@@ -44,3 +46,8 @@ $(REFERENCE)/.installed: pyproject.toml
 s3-server: .tools/bin/weed
 .tools/bin/weed:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs
+
+# The encoder that the tests fine-tune. They fetch it themselves where there is a network.
+models: install
+	$(BIN)/python -c "from transformers import AutoModel, AutoTokenizer; \
+	[kind.from_pretrained('sentence-transformers/all-MiniLM-L6-v2') for kind in (AutoModel, AutoTokenizer)]"

@@ -1,0 +1,53 @@
+"""The accuracy of both recipes with MiniLM, on a quarter of coco-paper's training images.
+
+The paper's recipe runs without its padding here. That changes no logit, and would take ten times
+as long.
+"""
+
+import os
+import tempfile
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import vcray
+from vcray.captions.hardware import find_device
+from vcray.captions.settings import TrainSettings
+from vcray.captions.training.loop import fit
+from vcray.pipelines.captions.evaluate import rows_by_domain
+from vcray.pipelines.captions.inputs import Dataset
+from vcray.pipelines.captions.predict import predict_here
+from vcray.pipelines.captions.train import prepare
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def quarter(folder: str) -> Dataset:
+    paper = Path(os.environ["VCRAY_TEST_DATA"], "coco-paper")
+    vcray.split(paper / "scores.csv", paper, folder, test=paper / "classification_val.csv")
+    data = Dataset.read(folder)
+    images, splits = (data.table[name].to_numpy() for name in ("image", "split"))
+    dropped = set(images[splits == "train"]) - set(np.unique(images[splits == "train"])[::4])
+    return replace(data, table=data.table.filter([image not in dropped for image in images]))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        data = quarter(folder)
+    for recipe in ("fast", "paper"):
+        model, job = prepare(data, TrainSettings(base_model=MINILM, recipe=recipe))
+        fit(replace(job, recipe=replace(job.recipe, padded_to=None)), find_device())
+        predict = partial(predict_here, model, device="auto")
+        val, test = (next(rows_by_domain(job.task, predict, data, s)) for s in ("val", "test"))
+        print(
+            f"{recipe}, {len(job.train.tokens):,} captions: val loss {val['loss']:.4f}, "
+            f"Pearson {val['pearson']:.3f}; test accuracy {test['accuracy']:.3f}, "
+            f"AP {test['average_precision']:.3f}",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

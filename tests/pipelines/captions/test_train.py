@@ -1,0 +1,139 @@
+"""Training on real Ray Train, with a small real encoder."""
+
+import json
+import re
+import signal
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vcray
+from tests.pipelines.runs import needs_namespaces
+from tests.support.captions import MINILM, record, same_weights, scenes, weights, write_tables
+from tests.support.commands import VCRAY, json_rows, run, started, wait_for
+from vcray.errors import VcrayError
+
+CAPTIONS = [texts[0] for *_, texts in scenes(100)]
+
+
+def predictions(model):
+    return vcray.predict(model, CAPTIONS)["prediction"].to_numpy()
+
+
+def test_it_learns_and_says_only_how_it_is_going(trained, dataset):
+    model, done = trained
+    row = vcray.evaluate(model, dataset, split="test").to_pylist()[0]
+    assert (row["pearson"] > 0.6, row["accuracy"] > 0.9) == (True, True), row
+    assert re.search(r"of 1,620 captions, [\d,.]+ a second, [\d:]+ left, loss 0\.\d+", done.stderr)
+    ours = r"Starting Ray|Training with 1 worker|Epoch \d of 2: val loss|[\d,]+ of 1,620 captions"
+    assert all(re.match(ours, line) for line in done.stderr.splitlines()), done.stderr
+    assert sorted(path.name for path in model.iterdir()) == [
+        "_run.json",
+        "_training.json",
+        "config.json",
+        "model.safetensors",
+        "tokenizer.json",
+        "tokenizer_config.json",
+    ]
+
+
+def test_transformers_loads_the_model_by_itself(model):
+    from transformers import pipeline
+
+    theirs = pipeline("text-classification", str(model), device="cpu")(CAPTIONS)
+    assert [row["score"] for row in theirs] == pytest.approx(predictions(model), abs=1e-5)
+    assert theirs[0]["label"] == "complexity"
+
+
+@needs_namespaces
+def test_two_workers_agree_with_one_and_keep_to_this_machine(training, model, tmp_path):
+    watcher = ["unshare", "--net", sys.executable, Path(__file__).parents[1] / "watch_network.py"]
+    bare = ["env", "-u", "RAY_USAGE_STATS_ENABLED", "-u", "HF_HUB_OFFLINE"]
+    (home := tmp_path / "home").mkdir()
+    arguments = *training, "-o", tmp_path / "model", "--workers", 2
+    with started(*arguments, command=[*watcher, *bare, *VCRAY], env={"HOME": str(home)}) as running:
+        output, errors = running.communicate()
+    assert (running.returncode, "2 workers" in errors) == (0, True), errors
+    report = json.loads(output)
+    assert {address.removeprefix("::ffff:") for address in report["listening"]} == {"127.0.0.1"}
+    assert (report["packets"], report["probe"], list(home.iterdir())) == (0, 1, [])
+    one, two = predictions(model), predictions(tmp_path / "model")
+    assert np.abs(one - two).max() < 0.02 < one.std() / 5
+
+
+def test_a_killed_run_on_s3_resumes_to_the_very_same_model(training, model, bucket):
+    arguments = *training, "-o", f"{bucket.uri}/model"
+    with started(*arguments, "--checkpoint-seconds", 0) as running:
+        wait_for(lambda: "model/_checkpoint.safetensors" in bucket.keys("model"))
+        running.kill()
+        wait_for(lambda: not running.family())
+    with pytest.raises(VcrayError, match="has not finished"):
+        predictions(f"{bucket.uri}/model")
+    assert "Going on from the checkpoint" in run(*arguments).stderr
+    assert bucket.get("model/model.safetensors") == (model / "model.safetensors").read_bytes()
+    assert "model/_checkpoint.safetensors" not in bucket.keys("model")
+    assert np.array_equal(predictions(f"{bucket.uri}/model"), predictions(model))
+
+
+def test_a_finished_run_returns_at_once_and_another_is_refused(training, model, tmp_path):
+    before = (model / "model.safetensors").stat().st_mtime_ns
+    done = run(*training, "-o", model, "--workers", 2, "--json")
+    assert (done.stderr, len(done.stdout.splitlines())) == ("", 2)
+    assert "--seed was 0" in run(*training, "-o", model, "--seed", 1, status=1).stderr
+    vcray.split(*write_tables(tmp_path, 50), tmp_path / "other")
+    other = run("train", tmp_path / "other", *training[2:], "-o", model, status=1)
+    assert "its data set has changed" in other.stderr
+    assert (model / "model.safetensors").stat().st_mtime_ns == before
+
+
+def test_bad_inputs_are_refused_before_anything_is_written(dataset, model, tmp_path):
+    for inputs, base_model, cause in [
+        (tmp_path, MINILM, "not a folder that `vcray split` wrote"),
+        (dataset, "./missing", "There is nothing at"),
+        (dataset, str(dataset), "Cannot load"),
+    ]:
+        with pytest.raises(VcrayError, match=cause):
+            vcray.train(inputs, tmp_path / "model", base_model=base_model)
+    assert not (tmp_path / "model").exists()
+    with pytest.raises(VcrayError, match="would replace the base model"):
+        vcray.train(dataset, model, base_model=str(model), overwrite=True)
+
+
+def test_without_the_extra_the_install_command_is_named(dataset, tmp_path):
+    program = "import sys; sys.modules['torch'] = None; from vcray.cli import main; main()"
+    bare = {"command": [sys.executable, "-c", program]}
+    done = run("train", dataset, "-o", tmp_path / "model", status=1, **bare)
+    assert "pip install 'vcray[text]'" in done.stderr
+    run("split", *write_tables(tmp_path, 40), "-o", tmp_path / "set", **bare)
+
+
+@pytest.mark.long
+def test_a_worker_that_dies_is_replaced_and_ctrl_c_exits_130(training, model, tmp_path):
+    arguments, checkpoint = (*training, "-o", tmp_path), tmp_path / "_checkpoint.safetensors"
+    with started(*arguments, "--checkpoint-seconds", 0) as running:
+        wait_for(checkpoint.exists)
+        running.send_signal(signal.SIGINT)
+        assert "Traceback" not in running.communicate()[1]
+        assert running.returncode == 130
+    stamp = checkpoint.stat().st_mtime_ns
+    with started(*arguments, "--checkpoint-seconds", 0) as running:
+        wait_for(lambda: checkpoint.stat().st_mtime_ns != stamp)
+        (worker,) = [p for p in running.family() if "RayTrainWorker" in " ".join(p.cmdline())]
+        worker.kill()
+        errors = running.communicate()[1]
+    assert running.returncode == 0, errors
+    assert same_weights(weights(tmp_path), weights(model))
+
+
+@pytest.mark.long
+def test_a_classifier_learns_real_captions(data, tmp_path):
+    paper = data / "coco-paper"
+    vcray.split(paper / "scores.csv", paper, tmp_path / "set")
+    result = vcray.train(tmp_path / "set", tmp_path / "m", task="classification", base_model=MINILM)
+    row = json_rows("evaluate", tmp_path / "m", tmp_path / "set")[0]
+    assert row["accuracy"] == pytest.approx(result.best.accuracy, abs=0.01)
+    assert row["accuracy"] > row["baseline_accuracy"] + 0.2
+    assert record(tmp_path / "m")["counts"]["captions"] < 5000
+    assert vcray.predict(tmp_path / "m", "a kite").column_names == ["caption", "prediction"]

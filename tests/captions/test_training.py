@@ -19,7 +19,7 @@ from vcray.captions.training.loop import Job, Lessons, fit
 from vcray.errors import VcrayError
 
 CPU = torch.device("cpu")
-FAST = replace(fast(100, 32), epochs=3, batch_size=8, learning_rate=1e-2)
+FAST = replace(fast(100, 32), epochs=3, batch_size=8, learning_rate=3e-3)
 
 
 def tiny(kind="bert", **changes):
@@ -32,14 +32,14 @@ def tiny(kind="bert", **changes):
 
 def tokens_of(lengths, seed=0):
     lengths = np.array(lengths)
-    ids = np.random.default_rng(seed).integers(2, 50, lengths.sum(), dtype=np.int32)
+    ids = np.random.default_rng(seed).integers(2, 12, lengths.sum(), dtype=np.int32)
     return Tokens(ids, lengths.cumsum() - lengths, lengths)
 
 
 def lessons(count, seed=0):
     """The answer is in the first token."""
     tokens = tokens_of(np.random.default_rng(seed).integers(2, 12, count), seed)
-    return Lessons(tokens, (tokens.ids[tokens.starts] > 25).astype(float))
+    return Lessons(tokens, (tokens.ids[tokens.starts] > 6).astype(float))
 
 
 def one_by_one(model, tokens):
@@ -105,6 +105,8 @@ def test_going_on_from_any_checkpoint_gives_the_same_weights(recipe):
         resumed = run(resume=checkpoint)
         assert resumed.epochs == whole.epochs
         torch.testing.assert_close(resumed.weights, whole.weights, atol=0, rtol=0)
+    with pytest.raises(VcrayError, match="checkpoint is damaged"):
+        run(resume=Checkpoint(checkpoints[0].content[:-9]))
     assert run(seed=1).epochs != whole.epochs
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import torch
 
 import vcray
 from tests.support.commands import json_rows, run, started, wait_for
@@ -61,5 +62,6 @@ def test_auto_starts_gpu_nodes_and_uses_the_device_that_torch_finds(training, mo
         done = run(*training, "-o", tmp_path / "model", "--workers", 2, env=env)
         (row,) = json_rows("predict", tmp_path / "model", "a kite", "-o", tmp_path / "out", env=env)
     assert "2 workers, a GPU each" in done.stderr
+    assert ("so they train on CPUs" in done.stderr) != torch.cuda.is_available()
     expected = vcray.predict(model, "a kite")["prediction"][0].as_py()
     assert row["prediction"] == pytest.approx(expected, abs=0.03)

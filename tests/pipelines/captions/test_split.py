@@ -143,6 +143,9 @@ def test_a_name_in_two_folders_is_never_guessed(tmp_path):
     captions.write_text(listed + "x.png,a pet\n")
     with pytest.raises(VcrayError, match=r"'x\.png' has more than one score"):
         vcray.split(scores, captions, tmp_path / "b")
+    captions.write_text(listed + "other/7.png,a pet\n")
+    with pytest.raises(VcrayError, match=r"'7\.png' and 'other/7\.png' both match"):
+        vcray.split(scores, captions, tmp_path / "b")
 
 
 def test_another_metric_and_a_test_table_without_labels(tmp_path):

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
 from vcray.captions.training.events import Checkpoint, Epoch, best_epoch
+from vcray.errors import VcrayError
 
 
 @dataclass
@@ -41,7 +43,10 @@ class State:
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Go back to where `to_checkpoint` was called."""
-        tensors = safetensors.load(checkpoint.content)
+        try:
+            tensors = safetensors.load(checkpoint.content)
+        except SafetensorError as error:
+            raise VcrayError("The checkpoint is damaged. Train afresh with --overwrite.") from error
 
         def below(prefix: str) -> dict[str, Tensor]:
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}

@@ -24,7 +24,8 @@ class Trained(NamedTuple):
     weights: bytes
 
 
-Message = Event | Trained | VcrayError
+Message = Event | Trained | VcrayError | str
+"""A string is for the user."""
 
 
 class Mailbox:

@@ -58,11 +58,9 @@ def predict_rows(
 
 def predict_here(model: "Model", captions: Texts, device: Device) -> Floats:
     """With progress, on this machine's GPU or CPU."""
-    from vcray.captions.hardware import find_device
+    from vcray.captions.hardware import choose_device
 
-    found = find_device(use_gpu=device != "cpu")
-    if device == "gpu" and found.type == "cpu":
-        raise VcrayError("torch finds no GPU on this machine. Give --device cpu or auto.")
+    found = choose_device(device)
     tokens = model.tokenize(captions)
     say_cut(tokens.cut, model)
     with progress(len(tokens), "captions") as advance:
@@ -118,8 +116,8 @@ def _predict_on_ray(
     from vcray.pipelines.captions.resources import find_resources
     from vcray.pipelines.runtime import ray_session
 
-    with ray_session(placement.address, None), progress(total, "captions") as advance:
-        resources = find_resources(placement, elastic=True)
+    with ray_session(placement.address, None) as on_cluster, progress(total, "captions") as advance:
+        resources = find_resources(placement, on_cluster, elastic=True)
         folder.begin()
         for part in predict_on_ray(model, todo, resources):
             done[part.name] = part.predictions

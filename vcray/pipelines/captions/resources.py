@@ -42,8 +42,13 @@ class Resources(NamedTuple):
         )
 
 
-def find_resources(placement: Placement, *, elastic: bool) -> Resources:
+def find_resources(placement: Placement, on_cluster: bool, *, elastic: bool) -> Resources:
     """For the cluster that this process is connected to."""
+    if not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
+        from vcray.captions.hardware import choose_device
+
+        if choose_device(placement.device).type == "cpu":
+            placement = placement.model_copy(update={"device": "cpu"})
     running = [
         Node(node["Resources"].get("CPU", 0), node["Resources"].get("GPU", 0))
         for node in ray.nodes()  # type: ignore[no-untyped-call]

@@ -101,19 +101,26 @@ def _join(
     captioned = sorted((im for im in described if any(im.captions)), key=lambda im: im.key.image)
     found = match([image.key for image in captioned], keys, sides)
     images, scores, unscored = [], [], 0
+    owners: dict[int, str] = {}
     for image, places in zip(captioned, found, strict=True):
         if len({values[at] for at in places}) > 1:
             raise VcrayError(
                 f"{image.key.image!r} has more than one score in {sides[1]}. Give each image "
                 "one row, or name its folder too, in the scores and in the captions."
             )
+        for at in places:
+            if owners.setdefault(at, image.key.image) != image.key.image:
+                raise VcrayError(
+                    f"{owners[at]!r} and {image.key.image!r} both match {keys[at].image!r} in "
+                    f"{sides[1]}. Name each image the same way in the scores and in the captions."
+                )
         if places:
             images.append(image)
             scores.append(values[places[0]])
         else:
             unscored += sum(map(bool, image.captions))
     left_out = {
-        "scored images without a caption": len(keys) - len({at for each in found for at in each}),
+        "scored images without a caption": len(keys) - len(owners),
         "captions without a score": unscored,
         "blank captions": sum(image.captions.count("") for image in described),
     }

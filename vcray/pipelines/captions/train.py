@@ -75,7 +75,9 @@ def train_run(
         from vcray.pipelines.captions.resources import find_resources
         from vcray.pipelines.captions.train_on_ray import Team
 
-        team = Team(find_resources(placement, elastic=False), on_cluster, checkpoint_seconds)
+        team = Team(
+            find_resources(placement, on_cluster, elastic=False), on_cluster, checkpoint_seconds
+        )
         folder.begin()
         prepared = time.monotonic()
         outcome = _watch(job, team, folder)

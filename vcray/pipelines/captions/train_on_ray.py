@@ -18,6 +18,7 @@ from vcray.errors import VcrayError
 from vcray.pipelines.captions.mailbox import Trained, open_mailbox
 from vcray.pipelines.captions.resources import RESTARTS, Resources
 from vcray.pipelines.runtime import first_line
+from vcray.progress import say
 
 if TYPE_CHECKING:
     from vcray.captions.training.loop import Job
@@ -44,7 +45,10 @@ class Team:
             while not isinstance(message := ray.get(mailbox.take.remote()), Trained):
                 if isinstance(message, VcrayError):
                     raise message
-                hear(message)
+                if isinstance(message, str):
+                    say(message)
+                else:
+                    hear(message)
             trainer.join()
         return message
 

@@ -34,6 +34,8 @@ def work(team: "Team", name: str, scratch: str) -> None:
     device = find_device(use_gpu=bool(team.resources.gpus))
     if device.type == "cuda":
         torch.cuda.set_device(device := get_device())
+    elif team.resources.gpus and rank == 0:
+        tell("Ray lists a GPU that the workers' torch does not find, so they train on CPUs.")
     if team.resources.workers > 1:
         dist.init_process_group(
             "nccl" if device.type == "cuda" and dist.is_nccl_available() else "gloo",

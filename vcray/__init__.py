@@ -7,6 +7,7 @@ from vcray.errors import ImageError, VcrayError
 from vcray.version import __version__
 
 if TYPE_CHECKING:
+    from vcray.api.captions import evaluate, predict, split, train
     from vcray.api.images import score_image, segment
     from vcray.api.importance import study_importance
     from vcray.api.ranking import rank_objects, rank_scenes
@@ -18,6 +19,10 @@ _MODULES = {
     "score_image": "images",
     "segment": "images",
     "score": "scoring",
+    "split": "captions",
+    "train": "captions",
+    "evaluate": "captions",
+    "predict": "captions",
     "study_importance": "importance",
     "rank_objects": "ranking",
     "rank_scenes": "ranking",
@@ -28,13 +33,17 @@ __all__ = [
     "ImageError",
     "VcrayError",
     "__version__",
+    "evaluate",
+    "predict",
     "rank_objects",
     "rank_scenes",
     "report",
     "score",
     "score_image",
     "segment",
+    "split",
     "study_importance",
+    "train",
 ]
 
 

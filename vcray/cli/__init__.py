@@ -11,10 +11,14 @@ from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
 from vcray.cli.demo import demo
+from vcray.cli.evaluate import evaluate
 from vcray.cli.importance import importance
+from vcray.cli.predict import predict
 from vcray.cli.printing import printable_lines
 from vcray.cli.report import report
 from vcray.cli.score import score
+from vcray.cli.split import split
+from vcray.cli.train import train
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import say
 from vcray.settings import explain
@@ -22,13 +26,23 @@ from vcray.version import __version__
 
 app = App(
     name="vcray",
-    help="Measure the visual complexity of images, on a laptop or on a Ray cluster.",
+    help="Measure the visual complexity of images, predict it from captions, and predict which "
+    "objects in a scene matter. On a laptop or on a Ray cluster.",
     version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., None], ...] = (demo, score, importance, report)
+_COMMANDS: list[Callable[..., None]] = [
+    demo,
+    score,
+    split,
+    train,
+    evaluate,
+    predict,
+    importance,
+    report,
+]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

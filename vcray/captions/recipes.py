@@ -1,0 +1,56 @@
+"""How to fine-tune: the paper's way, and ours. docs/captions-results.md compares them."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Task = Literal["regression", "classification"]
+RecipeName = Literal["fast", "paper"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """AdamW at torch's defaults, with a learning rate that falls in a line to nothing."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    warmup: float = 0.0
+    """The share of steps over which the learning rate first rises."""
+    frozen: float | None = None
+    """The share of layers, from the bottom, that stay as they are along with the embeddings."""
+    dropout: bool = True
+    neutral_head: bool = False
+    """Start by answering the training mean, so that no early step is spent on undoing noise."""
+    bfloat16: bool = False
+    """Multiply in it where the hardware can. Weights and their updates stay in float32."""
+    padded_to: int | None = None
+    """Pad every caption to this length, and take no shortcut. Default: as little as can be."""
+
+
+PAPER = Recipe(epochs=4, batch_size=10, learning_rate=2e-5, padded_to=128)  # Sections 5.1 to 5.3.
+
+
+def fast(captions: int, width: int) -> Recipe:
+    """For this many training captions, and an encoder of this hidden size.
+
+    A few hundred steps do the work, so batches grow with the data and only a small set repeats.
+    """
+    batch_size = min(max(2 ** round(math.log2(captions / 350)), 16), 512)
+    return Recipe(
+        epochs=min(math.ceil(250 * batch_size / captions), 4) if batch_size == 16 else 1,
+        batch_size=batch_size,
+        learning_rate=1e-4 * min(math.sqrt(batch_size / 64), 2) * 768 / max(width, 384),
+        warmup=0.1,
+        frozen=0.5,
+        dropout=False,
+        neutral_head=True,
+        bfloat16=True,
+    )
+
+
+def choose(name: RecipeName, captions: int, width: int, **changes: float | None) -> Recipe:
+    """A recipe, with those of the changes that are given."""
+    recipe = PAPER if name == "paper" else fast(captions, width)
+    given = {field: value for field, value in changes.items() if value is not None}
+    return replace(recipe, **given)  # type: ignore[arg-type]

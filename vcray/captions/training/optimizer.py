@@ -1,0 +1,42 @@
+"""Which weights learn, from where, and how fast at each step."""
+
+from typing import Any
+
+import torch
+from torch import nn
+
+from vcray.captions.recipes import Recipe
+
+
+def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
+    """Freeze what the recipe freezes."""
+    layers = _layers(model)
+    if recipe.frozen is not None:
+        getattr(model.base_model, "embeddings", model.get_input_embeddings()).requires_grad_(False)
+        for layer in layers[: int(len(layers) * recipe.frozen)]:
+            layer.requires_grad_(False)
+    learning = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    return torch.optim.AdamW(learning, eps=1e-8, fused=recipe.padded_to is None or None)
+
+
+def make_head_neutral(model: Any, mean: float) -> None:
+    """Have the one output be `mean` for every caption."""
+    *_, head = (m for m in model.modules() if isinstance(m, nn.Linear) and m.out_features == 1)
+    nn.init.zeros_(head.weight)
+    if head.bias is not None:
+        nn.init.constant_(head.bias, torch.tensor(mean).logit(eps=0.01).item())
+
+
+def set_learning_rate(optimizer: torch.optim.AdamW, recipe: Recipe, step: int, steps: int) -> None:
+    """Up in a line through the warm-up, then down in a line. Steps count from 0."""
+    warmup = int(recipe.warmup * steps)
+    share = (step + 1) / warmup if step < warmup else (steps - step) / (steps - warmup)
+    for group in optimizer.param_groups:
+        group["lr"] = recipe.learning_rate * share
+
+
+def _layers(model: Any) -> list[nn.Module]:
+    """The stack of layers, whatever an architecture calls it. None where they share weights."""
+    depth = getattr(model.config, "num_hidden_layers", None)
+    stacks = (module for module in model.modules() if isinstance(module, nn.ModuleList))
+    return next((list(stack) for stack in stacks if len(stack) == depth), [])

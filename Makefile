@@ -4,7 +4,7 @@ REFERENCE := .venv-reference
 
 .PHONY: demo test test-long lint bench install reference s3-server models
 
-demo: install
+demo: .venv/.base
 	$(BIN)/vcray demo
 
 test: install
@@ -28,9 +28,14 @@ bench: install reference
 	$(BIN)/python -m benchmarks.captions
 	$(BIN)/python -m benchmarks.split
 
-install: .venv/.installed
-.venv/.installed: pyproject.toml constraints.txt
+# The demo needs only the base install, which has no torch.
+.venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+install: .venv/.installed
+.venv/.installed: .venv/.base
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

@@ -117,9 +117,9 @@ def test_another_study_or_a_users_folder_is_refused(
     before = contents(small_study)
     with pytest.raises(VcrayError, match="--seed was 0, and is now 1"):
         vcray.study_importance(few_scenes, small_study, seed=1)
-    with pytest.raises(VcrayError, match=r"it read .*Scenes_some\.txt"):
+    with pytest.raises(VcrayError, match="its data set has changed"):
         vcray.study_importance(abstract_scenes, small_study)
-    with pytest.raises(VcrayError, match="importance run"):
+    with pytest.raises(VcrayError, match="a run of importance"):
         vcray.rank_scenes(few_scenes, small_study, small_study, overwrite=True)
     assert contents(small_study) == before
     (tmp_path / "results.parquet").write_text("mine")
@@ -161,7 +161,7 @@ def test_a_stored_ranking_is_replaced_only_on_request(small_study, new_scenes, t
     table = vcray.rank_scenes(new_scenes, small_study, output)
     assert pq.read_table(output) == table == vcray.rank_scenes(new_scenes, small_study, output)
     other = ("importance", new_scenes, "--model", small_study, "-o", output, "--rule", "paper")
-    assert "by the strict model" in run(*other, status=1).stderr
+    assert "--rule was strict, and is now paper" in run(*other, status=1).stderr
     run(*other, "--overwrite")
     assert pq.read_table(output)["score"] != table["score"]
 
@@ -180,19 +180,22 @@ def test_a_study_from_and_to_s3_gives_the_same_bytes(few_scenes, small_study, bu
 
 
 @pytest.mark.long
-def test_edited_input_is_studied_again_and_a_failure_loses_nothing(few_scenes, tmp_path):
+def test_edited_input_is_studied_again_on_request_and_a_failure_loses_nothing(few_scenes, tmp_path):
     source, output = shutil.copytree(few_scenes, tmp_path / "scenes"), tmp_path / "run"
     first = vcray.study_importance(source, output)
     (output / "notes.txt").write_text("mine")
     vcray.report(output)
     (source / "SimpleSentences/more.txt").unlink()
-    second = vcray.study_importance(source, output)
+    with pytest.raises(VcrayError, match="its data set has changed"):
+        vcray.study_importance(source, output)
+    second = vcray.study_importance(source, output, overwrite=True)
     assert second.counts["sentences"] == first.counts["sentences"] - 300
     assert not (output / "_report.html").exists()  # It showed the first study.
 
     before = contents(output)
     (source / "SimpleSentences/all.txt").write_text("".join(f"{n} 0 So.\n" for n in range(300)))
-    assert "nothing to learn" in run("importance", source, "-o", output, status=1).stderr
+    done = run("importance", source, "-o", output, "--overwrite", status=1)
+    assert "nothing to learn" in done.stderr
     assert contents(output) == before
     assert before["notes.txt"] == b"mine"
 

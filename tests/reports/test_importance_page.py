@@ -121,6 +121,6 @@ def test_a_folder_that_has_no_page_gets_one_line(tmp_path):
     assert "is not a run's folder" in complaint()
     record = RunRecord(kind="ranking", settings={}, inputs={})
     record.write(str(tmp_path))
-    assert "did not finish" in complaint()
+    assert "has not finished" in complaint()
     record.finish({}, {}).write(str(tmp_path))
-    assert "holds a ranking run, which has no report" in complaint()
+    assert "holds a run of ranking, which has no report" in complaint()

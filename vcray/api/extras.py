@@ -4,10 +4,10 @@ from importlib.util import find_spec
 
 from vcray.errors import VcrayError
 
-_NEEDS = {"text": ("torch", "transformers", "sklearn")}
+_NEEDS = {"text": ("torch", "transformers")}
 
 
 def require_extra(extra: str) -> None:
     """Say what to install, before any work is done."""
     if missing := [name for name in _NEEDS[extra] if not find_spec(name)]:
-        raise VcrayError(f"This needs {missing[0]}. Install it with: pip install 'vcray[{extra}]'")
+        raise VcrayError(f"This needs {missing[0]}. In vcray's checkout: pip install '.[{extra}]'")

@@ -21,3 +21,9 @@ class ImportanceSettings(Settings):
     """Train, validate and test on 300, 100 and 100 scenes, with edge statistics from 5,000."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the split, the learners and the resampling."""
+
+
+class RankSettings(Settings):
+    """Which of a study's models ranks."""
+
+    rule: Rule

@@ -13,6 +13,6 @@ def render(folder: RunFolder) -> str:
     """The page of the run in a folder."""
     record = folder.finished_record()
     if record.kind not in _PAGES:
-        raise VcrayError(f"{folder.location} holds a {record.kind} run, which has no report.")
+        raise VcrayError(f"{folder.location} holds a run of {record.kind}, which has no report.")
     html: str = import_module(_PAGES[record.kind]).page(folder, record)
     return html

@@ -4,15 +4,12 @@ import hashlib
 import re
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from vcray.errors import VcrayError
-from vcray.storage.file import join
 from vcray.storage.record import RunRecord
-from vcray.storage.stage import finished_record
-from vcray.storage.stores import store_of
+from vcray.storage.run_folder import RunFolder
 
-KIND, TABLE = "split", "captions.parquet"
+KIND, NAME = "split", "captions"
+TABLE = f"{NAME}.parquet"
 OWN = re.compile(re.escape(TABLE))
 SCHEMA = pa.schema(
     {
@@ -30,22 +27,9 @@ SCHEMA = pa.schema(
 
 def read_dataset(folder: str) -> tuple[pa.Table, RunRecord]:
     """What `vcray split` wrote."""
-    record, store = finished_record(folder, KIND), store_of(folder)
-    try:
-        file = store.stat(join(folder, TABLE))
-        content = pa.BufferReader(store.read(file) if file else b"")
-        return pq.ParquetFile(content).read(SCHEMA.names).cast(SCHEMA), record
-    except (pa.ArrowException, ValueError) as error:
-        raise VcrayError(
-            f"{TABLE} in {folder} is missing or damaged. Run `vcray split` with --overwrite."
-        ) from error
-
-
-def write_table(location: str, table: pa.Table) -> None:
-    """Publish a table whole, as one Parquet file."""
-    sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd")
-    store_of(location).write(location, sink.getvalue().to_pybytes())
+    run = RunFolder(folder)
+    record = run.finished_record(KIND)
+    return run.read_table(NAME).select(SCHEMA.names).cast(SCHEMA), record
 
 
 def digest(table: pa.Table) -> str:

@@ -26,7 +26,7 @@ def open_output(
     files = store.children(folder) if place else []
     record = next((RunRecord.read(file) for file in files if file.name == RECORD), None)
     if record and record.kind != kind:
-        raise VcrayError(f"{folder} holds a {record.kind} run. Choose another output folder.")
+        raise VcrayError(f"{folder} holds a run of {record.kind}. Choose another output folder.")
 
     ours = [f for f in files if _DRAFT.fullmatch(f.name) or (record and own.fullmatch(f.name))]
     others = {file.name for file in files} - {file.name for file in ours} - _LITTER - {RECORD}

@@ -21,13 +21,15 @@ class RunFolder:
         self.location = locate(path)
         self._store = store_of(self.location)
 
-    def finished_record(self) -> RunRecord:
-        """The record, or an error that says why there is no finished run here."""
+    def finished_record(self, kind: str | None = None) -> RunRecord:
+        """The record, or an error that says why there is no finished run (of this kind) here."""
         if not (file := self._store.stat(join(self.location, RECORD))):
             raise VcrayError(f"{self.location} is not a run's folder: it has no {RECORD}.")
         record = RunRecord.read(file)
+        if kind and record.kind != kind:
+            raise VcrayError(f"{self.location} holds a run of {record.kind}, not of {kind}.")
         if not record.finished:
-            raise VcrayError(f"The run in {self.location} did not finish. Run its command again.")
+            raise VcrayError(f"The run in {self.location} has not finished. Repeat its command.")
         return record
 
     def read(self, name: str) -> bytes:

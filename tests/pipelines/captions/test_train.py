@@ -105,7 +105,7 @@ def test_without_the_extra_the_install_command_is_named(dataset, tmp_path):
     program = "import sys; sys.modules['torch'] = None; from vcray.cli import main; main()"
     bare = {"command": [sys.executable, "-c", program]}
     done = run("train", dataset, "-o", tmp_path / "model", status=1, **bare)
-    assert "pip install 'vcray[text]'" in done.stderr
+    assert "pip install '.[text]'" in done.stderr
     run("split", *write_tables(tmp_path, 40), "-o", tmp_path / "set", **bare)
 
 

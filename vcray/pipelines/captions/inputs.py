@@ -13,7 +13,7 @@ from vcray.progress import say
 from vcray.storage.dataset import digest, read_dataset
 from vcray.storage.folders import local_copy
 from vcray.storage.record import RunRecord
-from vcray.storage.stage import finished_record
+from vcray.storage.run_folder import RunFolder
 from vcray.storage.stores import PathLike, locate
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Dataset:
 
 def read_model(path: PathLike) -> tuple["Model", RunRecord]:
     """From the folder that `vcray train` wrote."""
-    record = finished_record(locate(path), MODEL_KIND)
+    record = RunFolder(path).finished_record(MODEL_KIND)
     from vcray.captions.model import Model
 
     with local_copy(locate(path)) as folder:

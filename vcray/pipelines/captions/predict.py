@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from vcray.captions.metrics import Floats
 from vcray.captions.settings import Device, PredictSettings
@@ -19,17 +18,17 @@ from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import MODEL_KIND, read_model, say_cut
 from vcray.pipelines.captions.placement import Placement
 from vcray.progress import progress, say
-from vcray.storage.dataset import digest, write_table
-from vcray.storage.file import join
-from vcray.storage.stage import StageFolder, finished_record
+from vcray.storage.dataset import digest
+from vcray.storage.run_folder import RunFolder
+from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, locate
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
 
-_TABLE = "predictions.parquet"
+_TABLE = "predictions"
 _PARTS = r"_part-\d+\.float64"  # A part's predictions, kept until the table is whole.
-_OWN = re.compile(f"{re.escape(_TABLE)}|{_PARTS}")
+_OWN = re.compile(rf"{_TABLE}\.parquet|{_PARTS}")
 _CAPTIONS_PER_PART, _MOST_PARTS = 4096, 4096
 
 
@@ -79,10 +78,10 @@ def predict_run(
     """Predict on Ray Data what the output folder still lacks."""
     started = time.monotonic()
     folder = StageFolder(output, "predict", _OWN, settings, overwrite)
-    weights = finished_record(locate(model_path), MODEL_KIND).digests["weights"]
+    weights = RunFolder(model_path).finished_record(MODEL_KIND).digests["weights"]
     folder.expect({locate(model_path): len(rows)}, {"model": weights, "input": digest(rows)})
-    if folder.is_finished(_TABLE):
-        return pq.read_table(pa.BufferReader(folder.read(folder.files[_TABLE])))
+    if folder.is_finished(f"{_TABLE}.parquet"):
+        return folder.read_table(_TABLE)
 
     model, _ = read_model(model_path)
     size = max(_CAPTIONS_PER_PART, -(-len(rows) // _MOST_PARTS))
@@ -90,14 +89,14 @@ def predict_run(
         f"_part-{start}.float64": rows["caption"].slice(start, size)
         for start in range(0, len(rows), size)
     }
-    done = {name: folder.read(folder.files[name]) for name in parts if name in folder.files}
+    done = {name: folder.read(name) for name in parts if name in folder.files}
     todo = {name: captions for name, captions in parts.items() if name not in done}
     cut = _predict_on_ray(model, todo, done, folder, placement) if todo else 0
     say_cut(cut, model)
 
     predictions = np.frombuffer(b"".join(done[name] for name in parts), "<f8")
     table = _with_predictions(rows, predictions, model, settings)
-    write_table(join(folder.location, _TABLE), table)
+    folder.write_table(_TABLE, table)
     folder.finish({"captions": len(rows)}, {"predict": time.monotonic() - started}, _PARTS)
     return table
 

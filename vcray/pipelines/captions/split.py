@@ -15,7 +15,6 @@ from vcray.datasets.captions.keys import Key, match
 from vcray.datasets.captions.reading import Score, read_captions, read_scores, read_test_images
 from vcray.errors import VcrayError
 from vcray.storage import dataset
-from vcray.storage.file import join
 from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, locate
 
@@ -88,7 +87,7 @@ def split_run(
     folder.expect(inputs, {"data set": dataset.digest(table)})
     if not folder.is_finished(dataset.TABLE):
         folder.begin()
-        dataset.write_table(join(folder.location, dataset.TABLE), table)
+        folder.write_table(dataset.NAME, table)
         counts = {"images": len(images), "captions": len(table), **result.left_out}
         folder.finish(counts, {"split": time.monotonic() - started})
     return result

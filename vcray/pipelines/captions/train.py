@@ -63,8 +63,8 @@ def train_run(
     folder = StageFolder(output, MODEL_KIND, _OWN, settings, overwrite)
     data = Dataset.read(dataset)
     folder.expect({data.location: len(data.table)}, {"data set": data.digest})
-    if folder.is_finished(WEIGHTS) and _HISTORY in folder.files:
-        history = json.loads(folder.read(folder.files[_HISTORY]))
+    if folder.is_finished(WEIGHTS, _HISTORY):
+        history = json.loads(folder.read(_HISTORY))
         return TrainResult(folder.location, [Epoch(**epoch) for epoch in history["epochs"]])
 
     from vcray.pipelines.runtime import ray_session
@@ -123,9 +123,8 @@ def prepare(data: Dataset, settings: TrainSettings) -> tuple["Model", "Job"]:
 
 def _watch(job: "Job", team: "Team", folder: StageFolder) -> "Trained":
     """Run the job. Checkpoints come to this process, so the workers need no shared disk."""
-    stored = folder.files.get(_CHECKPOINT)
-    resume = Checkpoint(folder.read(stored)) if stored else None
-    say(f"{'Going on from the checkpoint' if stored else 'Training'} with {team.resources}")
+    resume = Checkpoint(folder.read(_CHECKPOINT)) if _CHECKPOINT in folder.files else None
+    say(f"{'Going on from the checkpoint' if resume else 'Training'} with {team.resources}")
     with reported_progress(job.recipe.epochs * len(job.train.tokens), "captions") as reach:
 
         def hear(event: Event) -> None:

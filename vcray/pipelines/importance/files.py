@@ -4,6 +4,5 @@ from vcray.importance.settings import RULES
 from vcray.importance.tables import Tables
 
 KIND = "importance"
-DIGEST = "_inputs.sha256"
 MODELS = {rule: f"_model_{rule}.json.gz" for rule in RULES}
-FILES = {*(f"{name}.parquet" for name in (*Tables._fields, "samples")), *MODELS.values(), DIGEST}
+FILES = {*(f"{name}.parquet" for name in (*Tables._fields, "samples")), *MODELS.values()}

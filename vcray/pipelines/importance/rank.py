@@ -1,5 +1,6 @@
 """Rank the objects of new scenes with a run's model. This is quick, and starts no Ray."""
 
+import hashlib
 import re
 import time
 from functools import lru_cache
@@ -11,11 +12,10 @@ from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.errors import VcrayError
 from vcray.importance.model import Model
 from vcray.importance.ranking import rank
-from vcray.importance.settings import ImportanceSettings, Rule
+from vcray.importance.settings import ImportanceSettings, RankSettings, Rule
 from vcray.pipelines.importance.files import KIND, MODELS
-from vcray.storage.output import open_output
-from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
+from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike
 
 _parse = lru_cache(maxsize=2)(Model.from_bytes)
@@ -27,17 +27,17 @@ class Fitted(NamedTuple):
     model: Model
     run: str
     rule: Rule
+    digest: str
 
 
 def load_model(run: PathLike, rule: Rule | None) -> Fitted:
     """A run's model for a rule: by default, the rule that the run was given."""
     folder = RunFolder(run)
-    record = folder.finished_record()
-    if record.kind != KIND:
-        raise VcrayError(f"{folder.location} holds a {record.kind} run, not an importance model.")
+    record = folder.finished_record(KIND)
     rule = ImportanceSettings.of(rule=rule or record.settings["rule"]).rule
+    content = folder.read(MODELS[rule])
     try:
-        return Fitted(_parse(folder.read(MODELS[rule])), folder.location, rule)
+        return Fitted(_parse(content), folder.location, rule, hashlib.sha256(content).hexdigest())
     except ValueError as error:
         raise VcrayError(f"Cannot use {MODELS[rule]} in {folder.location}: {error}.") from None
 
@@ -50,21 +50,13 @@ def rank_run(
     if output is None:
         return rank(data.scenes, fitted.model)
 
-    folder = RunFolder(output)
-    earlier, _ = open_output(folder.location, "ranking", re.compile(r"ranking\.parquet"))
-    settings = {"model": fitted.run, "rule": fitted.rule}
-    inputs = {data.file.location: len(data.scenes.sizes)}
-    is_other = earlier and (earlier.settings, earlier.inputs.keys()) != (settings, inputs.keys())
-    if earlier and is_other and not overwrite:
-        raise VcrayError(
-            f"{folder.location} holds the ranking of {', '.join(earlier.inputs)} by the "
-            f"{earlier.settings['rule']} model of {earlier.settings['model']}.\n"
-            "Choose another output folder, or give --overwrite to replace it."
-        )
-    record = RunRecord(kind="ranking", settings=settings, inputs=inputs)
-    record.write(folder.location)
+    own = re.compile(r"ranking\.parquet")
+    folder = StageFolder(output, "ranking", own, RankSettings(rule=fitted.rule), overwrite)
+    digests = {"model": fitted.digest, "data set": data.digest()}
+    folder.expect({data.file.location: len(data.scenes.sizes), fitted.run: 1}, digests)
     table = rank(data.scenes, fitted.model)
+    folder.begin()
     folder.write_table("ranking", table)
     counts = {"scenes": len(data.scenes.sizes), "objects": len(table)}
-    record.finish(counts, {"rank": time.monotonic() - started}).write(folder.location)
+    folder.finish(counts, {"rank": time.monotonic() - started})
     return table

@@ -7,16 +7,14 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.errors import VcrayError
 from vcray.importance.samples import sample_scenes
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import Split, split_by_class
-from vcray.pipelines.importance.files import DIGEST, FILES, KIND, MODELS
+from vcray.pipelines.importance.files import FILES, KIND, MODELS
 from vcray.progress import say
-from vcray.storage.output import open_output
-from vcray.storage.record import RunRecord
-from vcray.storage.run_folder import REPORT, RunFolder
-from vcray.storage.stores import PathLike, store_of
+from vcray.storage.run_folder import REPORT
+from vcray.storage.stage import StageFolder
+from vcray.storage.stores import PathLike
 
 _OWN = re.compile("|".join(map(re.escape, (*FILES, REPORT))))
 
@@ -39,26 +37,17 @@ def importance_run(
 ) -> ImportanceResult:
     """Bring the output folder to the study of these scenes. A finished one is only read."""
     started = time.monotonic()
-    data, folder = AbstractScenes(source), RunFolder(output)
-    earlier, files = open_output(folder.location, KIND, _OWN)
-    is_done = False
-    if earlier and earlier.finished and not overwrite:
-        _refuse_another_study(earlier, data, settings, folder)
-        is_whole = {file.name for file in files} >= FILES
-        is_done = is_whole and folder.read(DIGEST) == data.digest().encode()
+    data = AbstractScenes(source)
+    folder = StageFolder(output, KIND, _OWN, settings, overwrite)
+    folder.expect({data.file.location: len(data.scenes.sizes)}, {"data set": data.digest()})
 
-    if not is_done:
+    if not folder.is_finished(*FILES):
         scenes, sentences = data.scenes, data.sentences
         split = split_by_class(scenes, sentences, settings)
         inputs = scenes, sentences, data.agreement_sentences, split, settings
         samples = sample_scenes(scenes, sentences, split.test, data.clip_art, settings.seed)
-        record = RunRecord(
-            kind=KIND,
-            settings=settings.model_dump(),
-            inputs={data.file.location: len(scenes.sizes)},
-        )
-        if not earlier:  # Finds a folder that cannot be written before the long work.
-            record.write(folder.location)
+        if folder.is_new:  # Finds a folder that cannot be written before the long work.
+            folder.begin()
         read = time.monotonic()
 
         say(f"Starting Ray to study {len(scenes.sizes):,} scenes")
@@ -67,30 +56,15 @@ def importance_run(
         study = study_on_ray(inputs, address)
         timings = {"read": read - started, "study": time.monotonic() - read}
 
-        record.write(folder.location)  # An earlier run was whole until now.
-        for file in files:
-            store_of(file.location).delete(file.location)
+        folder.begin()  # An earlier run was whole until now.
         for name, table in (study.tables._asdict() | {"samples": samples}).items():
             folder.write_table(name, table)
         for rule, model in study.models.items():
             folder.write(MODELS[rule], model)
-        folder.write(DIGEST, data.digest().encode())
-        record.finish(_counts(data, split), timings).write(folder.location)
+        folder.finish(_counts(data, split), timings)
 
     tables = folder.read_table("results"), folder.read_table("predictions")
     return ImportanceResult(*tables, folder.finished_record().counts)
-
-
-def _refuse_another_study(
-    earlier: RunRecord, data: AbstractScenes, settings: ImportanceSettings, folder: RunFolder
-) -> None:
-    differences = settings.differences(ImportanceSettings.of(**earlier.settings))
-    differences += [f"it read {place}" for place in earlier.inputs if place != data.file.location]
-    if differences:
-        raise VcrayError(
-            f"{folder.location} holds another study: {'; '.join(differences)}.\n"
-            "Choose another output folder, or give --overwrite to replace it."
-        )
 
 
 def _counts(data: AbstractScenes, split: Split) -> dict[str, int]:

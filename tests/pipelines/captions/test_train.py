@@ -90,7 +90,7 @@ def test_a_finished_run_returns_at_once_and_another_is_refused(training, model, 
 
 def test_bad_inputs_are_refused_before_anything_is_written(dataset, model, tmp_path):
     for inputs, base_model, cause in [
-        (tmp_path, MINILM, "not a folder that `vcray split` wrote"),
+        (tmp_path, MINILM, "is not a run.s folder"),
         (dataset, "./missing", "There is nothing at"),
         (dataset, str(dataset), "Cannot load"),
     ]:

@@ -31,6 +31,22 @@ CLUSTER = {
     },
     "head_node_type": "ray.head.default",
     "auth": {},
+    "upscaling_speed": 1.0,
+    "idle_timeout_minutes": 5,
+    "docker": {},
+    "file_mounts": {},
+    "cluster_synced_files": [],
+    **{
+        f"{step}_commands": []
+        for step in (
+            "initialization",
+            "setup",
+            "head_setup",
+            "worker_setup",
+            "head_start_ray",
+            "worker_start_ray",
+        )
+    },
 }
 
 

@@ -54,13 +54,17 @@ class Mailbox:
         return await self._messages.get()
 
 
+def beside_the_driver() -> dict[str, Any]:
+    """Ray's options for a light process on this node, which outlives any worker's."""
+    node = ray.get_runtime_context().get_node_id()
+    return {"num_cpus": 0, "scheduling_strategy": NodeAffinitySchedulingStrategy(node, soft=False)}
+
+
 @contextmanager
 def open_mailbox(parcel: object, checkpoint: Checkpoint | None = None) -> Iterator[str]:
     """The value is the mailbox's name. A worker that outlives it ends at its next message."""
-    name, node = f"vcray-{uuid.uuid4().hex}", ray.get_runtime_context().get_node_id()
-    actor: Any = ray.remote(Mailbox).options(
-        name=name, num_cpus=0, scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False)
-    )
+    name = f"vcray-{uuid.uuid4().hex}"
+    actor: Any = ray.remote(Mailbox).options(name=name, **beside_the_driver())
     handle = actor.remote([ray.put(parcel)], checkpoint)
     try:
         yield name

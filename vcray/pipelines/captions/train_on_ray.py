@@ -1,12 +1,10 @@
 """The driver's side of Ray Train. Its controller imports this too, so torch is left to workers."""
 
 import tempfile
-import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import ray
 import ray.train
@@ -15,7 +13,7 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from vcray.captions.training.events import Checkpoint, Event
 from vcray.errors import VcrayError
-from vcray.pipelines.captions.mailbox import Trained, open_mailbox
+from vcray.pipelines.captions.mailbox import Message, Trained, beside_the_driver, open_mailbox
 from vcray.pipelines.captions.resources import RESTARTS, Resources
 from vcray.pipelines.runtime import first_line
 from vcray.progress import say
@@ -38,43 +36,58 @@ class Team:
             tempfile.TemporaryDirectory(prefix="vcray-", ignore_cleanup_errors=True) as scratch,
             open_mailbox(job, resume) as name,
         ):
-            mailbox = ray.get_actor(name)
-            # In a thread of its own, Ray Train leaves Ctrl-C to us; it would exit with status 0.
-            trainer = threading.Thread(target=self._run, args=(name, scratch), daemon=True)
-            trainer.start()
-            while not isinstance(message := ray.get(mailbox.take.remote()), Trained):
-                if isinstance(message, VcrayError):
-                    raise message
-                if isinstance(message, str):
-                    say(message)
-                else:
-                    hear(message)
-            trainer.join()
-        return message
+            # In a task, Ray Train leaves this process free to listen. It also leaves us Ctrl-C,
+            # which it would turn into exit status 0.
+            task: Any = ray.remote(_run).options(max_retries=0, **beside_the_driver())
+            running = task.remote(self, name, scratch)
+            try:
+                for message in _messages(name, running):
+                    if isinstance(message, Trained):
+                        ray.get(running)
+                        return message
+                    if isinstance(message, VcrayError):
+                        raise message
+                    if isinstance(message, str):
+                        say(message)
+                    else:
+                        hear(message)
+            finally:
+                ray.cancel(running, force=True)
+        raise VcrayError(f"Training failed: {ray.get(running)}")
 
-    def _run(self, mailbox: str, scratch: str) -> None:
-        workers, cpus, gpus = self.resources
-        try:
-            DataParallelTrainer(
-                partial(_work, self, mailbox, scratch),
-                backend_config=_OwnProcessGroup(),
-                scaling_config=ray.train.ScalingConfig(
-                    num_workers=workers,
-                    use_gpu=bool(gpus),
-                    resources_per_worker={"GPU": gpus} if gpus else {"CPU": cpus},
-                ),
-                run_config=ray.train.RunConfig(
-                    name=mailbox,
-                    storage_path=scratch,
-                    failure_config=ray.train.FailureConfig(max_failures=RESTARTS),
-                ),
-            ).fit()
-        except Exception as error:
-            cause = next(iter(getattr(error, "worker_failures", {}).values()), error)
-            failure = VcrayError(f"Training failed: {first_line(cause)}")
-            with suppress(ValueError, ray.exceptions.RayError):  # The driver has stopped waiting.
-                if ray.is_initialized():
-                    ray.get_actor(mailbox).put.remote(failure)
+
+def _messages(name: str, running: Any) -> Iterator[Message]:
+    """What the workers send, until Ray Train gives up."""
+    mailbox = ray.get_actor(name)
+    while True:
+        taking: Any = mailbox.take.remote()
+        if running in ray.wait([taking, running])[0] and ray.get(running):
+            return
+        yield ray.get([taking])[0]
+
+
+def _run(team: Team, mailbox: str, scratch: str) -> str | None:
+    """The value is why training failed, if it did."""
+    workers, cpus, gpus = team.resources
+    try:
+        DataParallelTrainer(
+            partial(_work, team, mailbox, scratch),
+            backend_config=_OwnProcessGroup(),
+            scaling_config=ray.train.ScalingConfig(
+                num_workers=workers,
+                use_gpu=bool(gpus),
+                resources_per_worker={"GPU": gpus} if gpus else {"CPU": cpus},
+            ),
+            run_config=ray.train.RunConfig(
+                name=mailbox,
+                storage_path=scratch,
+                failure_config=ray.train.FailureConfig(max_failures=RESTARTS),
+            ),
+        ).fit()
+    except ray.train.TrainingFailedError as error:
+        cause = next(iter(getattr(error, "worker_failures", {}).values()), error)
+        return first_line(cause) or type(cause).__name__
+    return None
 
 
 def _work(team: Team, mailbox: str, scratch: str) -> None:

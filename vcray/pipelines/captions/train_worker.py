@@ -3,7 +3,7 @@
 import os
 import sys
 import uuid
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import ray
 import ray.train
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 def work(team: "Team", name: str, scratch: str) -> None:
     """Train on the job in the mailbox of this name, and send it the result."""
     mailbox, rank = ray.get_actor(name), ray.train.get_context().get_world_rank()
+    resume: Any = ray.get(mailbox.last_checkpoint.remote())
 
     def tell(message: Message) -> None:
         ray.get(mailbox.put.remote(message))
@@ -48,7 +49,7 @@ def work(team: "Team", name: str, scratch: str) -> None:
             collect_parcel(name),
             device,
             tell,
-            resume=ray.get(mailbox.last_checkpoint.remote()),
+            resume=resume,
             checkpoint_seconds=team.checkpoint_seconds,
         )
     except VcrayError as error:  # Another try would end the same way.

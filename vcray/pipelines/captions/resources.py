@@ -1,13 +1,16 @@
 """What to ask of Ray for a model's workers. A node that the autoscaler can start counts."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import ray
-from ray._private.state import state
+import yaml  # type: ignore[import-untyped, unused-ignore]
 
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.placement import Placement
+from vcray.progress import say
 
 RESTARTS = 3
 """How often a worker may die and be replaced."""
@@ -54,13 +57,31 @@ def find_resources(placement: Placement, on_cluster: bool, *, elastic: bool) -> 
         for node in ray.nodes()  # type: ignore[no-untyped-call]
         if node["Alive"]
     ]
-    config = state.get_cluster_config()
-    possible = [
-        Node(group.resources.get("CPU", 0), group.resources.get("GPU", 0), number)
-        for group in (config.node_group_configs if config else [])
-        if (number := _ENDLESS if group.max_count < 0 else group.max_count)
-    ]
+    possible = _node_types() if on_cluster else []
+    if on_cluster and not possible:  # As on KubeRay: ask for what is lacking, and wait for it.
+        if placement.device == "gpu" and not _gpus(running):
+            say("The cluster has no GPU now. Waiting for it to start one")
+            possible = [Node(1, 1, _ENDLESS)]
+        elif not _room(running, 1):
+            possible = [Node(1, 0, _ENDLESS)]
     return plan(placement, running, possible, elastic=elastic)
+
+
+def _node_types() -> list[Node]:
+    """Ray does not publish them, so they come from the file of an autoscaler on this machine."""
+    ours = f"--gcs-address={ray.get_runtime_context().gcs_address}"
+    for process in psutil.process_iter(["cmdline"]):
+        words = process.info["cmdline"] or []
+        for name, _, path in (word.partition("=") for word in words):
+            if name == "--autoscaling-config" and ours in words:
+                config = yaml.safe_load(Path(path).expanduser().read_bytes())
+                return [
+                    Node(has.get("CPU", 0), has.get("GPU", 0), number)
+                    for kind in config["available_node_types"].values()
+                    if (has := kind.get("resources"))
+                    and (number := kind.get("max_workers", config.get("max_workers", _ENDLESS)))
+                ]
+    return []
 
 
 def plan(

@@ -51,8 +51,9 @@ class Team:
                         say(message)
                     else:
                         hear(message)
-            finally:
+            except BaseException:  # Not after success: cancelling a task as it ends crashes Ray.
                 ray.cancel(running, force=True)
+                raise
         raise VcrayError(f"Training failed: {ray.get(running)}")
 
 

@@ -1,6 +1,6 @@
 """One core, pixels to distinct count, beside pymeanshift and OpenCV. Needs `make reference`."""
 
-import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 
@@ -22,14 +22,9 @@ def pymeanshift(rgb: np.ndarray, radius: int = 3) -> None:
 
 
 def milliseconds(function: Callable, images: list[np.ndarray], repeats: int = 1) -> float:
-    """The mean over the images of the fastest of `repeats` calls."""
-
-    def once(image: np.ndarray) -> float:
-        started = time.perf_counter()
-        function(image)
-        return time.perf_counter() - started
-
-    return 1000 * float(np.mean([min(once(image) for _ in range(repeats)) for image in images]))
+    """The mean time of an image, in the fastest of `repeats` passes over them all."""
+    passes = timeit.repeat(lambda: [function(image) for image in images], number=1, repeat=repeats)
+    return 1000 * min(passes) / len(images)
 
 
 def hard_cases(height: int, width: int) -> dict[str, np.ndarray]:

@@ -67,3 +67,11 @@ def test_trouble_with_a_bucket_is_found_before_the_work(bucket, tmp_path, change
     assert len(errors.splitlines()) <= 2
     assert "Starting Ray" not in errors
     assert SECRET not in errors
+
+
+def test_a_listing_of_several_pages_agrees_with_another_client(bucket):
+    for number in range(1010):
+        bucket.put(f"in/é &<+% {number}", b"." * (number % 3))
+    files = list(s3.walk(f"{bucket.uri}/in"))
+    assert [file.location for file in files] == [f"{bucket.uri}/{key}" for key in bucket.keys()]
+    assert files[-1] == s3.stat(files[-1].location)

@@ -50,7 +50,7 @@ class S3Server:
             aws_access_key_id="owner",
             aws_secret_access_key=SECRET,
             region_name="us-east-1",
-            config=Config(retries={"total_max_attempts": 1}),
+            config=Config(retries={"mode": "standard", "total_max_attempts": 6}),
         )
 
     def __enter__(self):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
+from xml.etree import ElementTree
 
 import botocore.session
 from botocore import UNSIGNED
@@ -89,7 +90,7 @@ def _final_error(error: Exception, location: str) -> Exception | None:
 def _connect(*_environment: tuple[str, str]) -> Any:
     """A client as the AWS tools would set it up. Without credentials it can read public buckets."""
     session = botocore.session.get_session()
-    # vcray uses no dates, and parsing them would be most of the time of a listing.
+    # vcray uses no dates, and they are slow to parse.
     session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
     config = Config(
         signature_version=None if session.get_credentials() else UNSIGNED,
@@ -101,6 +102,22 @@ def _connect(*_environment: tuple[str, str]) -> Any:
         response_checksum_validation="when_required",
     )
     try:
-        return session.create_client("s3", config=config)
+        client = session.create_client("s3", config=config)
     except ValueError as error:
         raise StorageError(f"Check AWS_ENDPOINT_URL. {error}") from error
+    client.meta.events.register("before-parse.s3.ListObjectsV2", _take_contents)
+    return client
+
+
+def _take_contents(response_dict: Any, customized_response_dict: Any, **_: Any) -> None:
+    """Read the three fields that vcray needs of each key. botocore's parser is far slower."""
+    if response_dict["status_code"] == 200:
+        page = ElementTree.fromstring(response_dict["body"])
+        space = page.tag.removesuffix("ListBucketResult")
+        contents, key, size, etag = (space + tag for tag in ("Contents", "Key", "Size", "ETag"))
+        customized_response_dict["Contents"] = [
+            {"Key": it.findtext(key), "Size": int(it.findtext(size, 0)), "ETag": it.findtext(etag)}
+            for it in page.findall(contents)
+        ]
+        page[:] = [element for element in page if element.tag != contents]
+        response_dict["body"] = ElementTree.tostring(page)

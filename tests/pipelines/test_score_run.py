@@ -159,6 +159,18 @@ def test_an_input_that_is_now_empty_is_refused(tmp_path):
         vcray.score(inputs, tmp_path / "r")
 
 
+def test_an_archive_that_has_broken_since_keeps_its_rows(tmp_path):
+    files = {"z.zip": zipped(pictures(3)), "short.tar": tarred(pictures(3))[:40_000]}
+    images, output = write_files(tmp_path / "in", files), tmp_path / "run"
+    for _ in range(2):  # One that was always broken is no obstacle.
+        run("score", images, "-o", output)
+    before = snapshot(output)
+    write_files(images, {"z.zip": files["z.zip"][:1000]})
+    with pytest.raises(vcray.VcrayError, match=r"z\.zip was scored, but this zip file cannot"):
+        vcray.score(images, output)
+    assert snapshot(output) == before
+
+
 def test_overwrite_starts_afresh_and_removes_only_what_vcray_wrote(finished):
     inputs, output = finished
     (output / "_notes.txt").write_text("mine")

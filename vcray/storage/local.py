@@ -19,6 +19,8 @@ def stat(location: str) -> File | None:
     """Describe what is there. A broken link is a file that cannot be read; a pipe is nothing."""
     try:
         status = os.stat(location)
+    except PermissionError:
+        return File(location)  # Reading it will say why, which is better than passing it over.
     except OSError:
         return File(location) if os.path.islink(location) else None
     if modes.S_ISREG(status.st_mode):

@@ -42,6 +42,16 @@ def refuse_lost_inputs(earlier: RunRecord, counts: dict[str, int], folder: str) 
     )
 
 
+def refuse_broken_archives(entries: pa.Table, stored: pa.Table, folder: str) -> None:
+    """Nor must an archive that is half copied, or locked, cost its images their rows."""
+    failed = entries.select(["source", "error"]).drop_null()
+    if len(failed):
+        gone = stored["source"].filter(pc.invert(pc.is_in(stored["source"], entries["source"])))
+        archives = pc.replace_substring_regex(gone, "(?s)!/.*", "")
+        broken = failed.filter(pc.is_in(failed["source"], archives)).to_pylist()
+        refuse_differences(folder, [f"{b['source']} was scored, but {b['error']}" for b in broken])
+
+
 def remaining_work(entries: pa.Table, stored: pa.Table) -> Work:
     """A row holds if its image is listed, unchanged and scored. A repeated row counts once."""
     place = pc.index_in(stored["source"], entries["source"])

@@ -72,6 +72,7 @@ def _plan(listing: Listing, folder: ScoreFolder, earlier: RunRecord | None) -> r
     if earlier:
         rerun.refuse_lost_inputs(earlier, listing.counts, folder.location)
     stored = folder.load() if earlier else SCHEMA.empty_table()
+    rerun.refuse_broken_archives(entries, stored, folder.location)
     pa.default_memory_pool().release_unused()
     return rerun.remaining_work(entries, stored)
 

@@ -73,5 +73,5 @@ def test_a_listing_of_several_pages_agrees_with_another_client(bucket):
     for number in range(1010):
         bucket.put(f"in/é &<+% {number}", b"." * (number % 3))
     files = list(s3.walk(f"{bucket.uri}/in"))
-    assert [file.location for file in files] == [f"{bucket.uri}/{key}" for key in bucket]
+    assert [file.location for file in files] == [f"{bucket.uri}/{key}" for key in bucket.keys("in")]
     assert files[-1] == s3.stat(files[-1].location)

@@ -60,11 +60,11 @@ def reported_progress(total: int, unit: str) -> Iterator[Callable[[int, str], No
 
 @contextmanager
 def _lines(pace: _Pace) -> Iterator[Callable[[], None]]:
-    last = pace.started
+    opened = last = pace.started
 
     def show() -> None:
         nonlocal last
-        is_last = pace.done == pace.total and time.monotonic() - pace.started > 1
+        is_last = pace.done == pace.total and time.monotonic() - opened > 1
         if is_last or time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
             last = time.monotonic()
             say(str(pace))

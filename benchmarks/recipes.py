@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 import vcray
-from vcray.captions.hardware import find_device
 from vcray.captions.settings import TrainSettings
 from vcray.captions.training.loop import fit
+from vcray.hardware import find_device
 from vcray.pipelines.captions.evaluate import rows_by_domain
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.predict import predict_here

@@ -1,10 +1,12 @@
 """What the settings of every stage have in common."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from vcray.errors import UsageError
+
+Device = Literal["auto", "cpu", "gpu"]
 
 
 class Settings(BaseModel):

@@ -9,9 +9,9 @@ from ray.autoscaler.v2.scheduler import ResourceDemandScheduler, SchedulingReque
 from ray.autoscaler.v2.utils import ResourceRequestUtil
 
 from tests.support.deployment import cluster_file, ray_job
-from vcray.pipelines.captions.placement import Placement
-from vcray.pipelines.captions.resources import plan
 from vcray.pipelines.nodes import Node
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.resources import plan
 from vcray.pipelines.score.task import Orders
 
 

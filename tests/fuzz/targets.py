@@ -21,10 +21,10 @@ from vcray.captions.hypernyms.replace import hypernymize, word_by_word
 from vcray.captions.settings import PredictSettings
 from vcray.complexity.learned.head import Head, shipped_head
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.datasets.captions.keys import Key, match
 from vcray.datasets.captions.reading import read_captions, read_scores, read_test_images
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.reading import read_images
+from vcray.datasets.keys import Key, match
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import VcrayError
 from vcray.importance.terms import terms_of

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
-from vcray.captions.settings import Device, PredictSettings, SplitSettings, TrainSettings
+from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
 from vcray.extras import require_extra
-from vcray.pipelines.captions.placement import CHECKPOINT_SECONDS, Placement, check_interval
 from vcray.pipelines.captions.split import SplitResult, split_run
+from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement, check_interval
+from vcray.settings import Device
 from vcray.storage.stores import PathLike
 
 if TYPE_CHECKING:

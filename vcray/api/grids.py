@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from vcray.captions.settings import Device, GridSettings
+from vcray.captions.settings import GridSettings
 from vcray.extras import require_extra
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
-from vcray.pipelines.captions.placement import GPUS_PER_TRIAL, GridPlacement
+from vcray.pipelines.placement import GPUS_PER_TRIAL, GridPlacement
+from vcray.settings import Device
 from vcray.storage.stores import PathLike
 
 

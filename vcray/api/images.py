@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from vcray.api.notebooks import showing_image
-from vcray.captions.settings import Device
 from vcray.complexity.arrays import Uint8s
 from vcray.complexity.pixels import Picture
 from vcray.complexity.scores import Scores, segment_picture
@@ -17,6 +16,7 @@ from vcray.datasets.images.decoding import as_shown, decode
 from vcray.datasets.images.reading import read_image
 from vcray.errors import UsageError
 from vcray.pipelines.score.scorers import check_placement, load_networks, make_scorer
+from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
 ImageLike = PathLike | bytes | Image.Image | Uint8s

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from vcray.captions.settings import Device
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.datasets.ratings.reading import read_rated
@@ -10,6 +9,7 @@ from vcray.pipelines.ratings.calibrate import calibrate_run
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.ratings.validate import validate_run
 from vcray.pipelines.score.scorers import check_placement
+from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 
 from vcray.api.notebooks import showing_table
-from vcray.captions.settings import Device
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.listing import Listing
 from vcray.errors import UsageError
@@ -16,6 +15,7 @@ from vcray.pipelines.score.result import ScoreResult
 from vcray.pipelines.score.rows import score_in_threads
 from vcray.pipelines.score.run import score_run
 from vcray.pipelines.score.scorers import check_placement, load_networks, make_scorer
+from vcray.settings import Device
 from vcray.storage.scores import schema_with
 from vcray.storage.stores import PathLike
 

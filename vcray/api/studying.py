@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from vcray.api.reporting import report
-from vcray.captions.settings import Device
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import UsageError
-from vcray.pipelines.captions.placement import (
+from vcray.pipelines.placement import (
     CHECKPOINT_SECONDS,
     GPUS_PER_TRIAL,
     GridPlacement,
@@ -16,6 +15,7 @@ from vcray.pipelines.captions.placement import (
 from vcray.pipelines.study.folder import StudyFolder
 from vcray.pipelines.study.run import StudyResult, study_run
 from vcray.pipelines.study.settings import StudySettings
+from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
 

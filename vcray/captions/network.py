@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vcray.captions.hardware import has_bfloat16
 from vcray.captions.metrics import Floats
 from vcray.captions.packed import can_pack, first_token_states
 from vcray.captions.tokens import Rows, Tokens
+from vcray.hardware import has_bfloat16
 
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # On a CPU, as many as stay in its cache.
 

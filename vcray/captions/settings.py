@@ -1,6 +1,6 @@
 """Everything that decides a data set, and a model."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
@@ -9,7 +9,6 @@ from vcray.captions.hypernyms.masking import LEVELS, Hypernyms, Masking
 from vcray.captions.recipes import RecipeName, Task
 from vcray.settings import Settings
 
-Device = Literal["auto", "cpu", "gpu"]
 Level = Annotated[int, Field(ge=LEVELS[0], le=LEVELS[-1])]
 ALL = "all"
 """The domain that holds every caption."""

@@ -6,10 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.captions.settings import Device
 from vcray.cli.agreement import print_validation
 from vcray.cli.printing import printable
 from vcray.progress import say
+from vcray.settings import Device
 
 
 def calibrate(

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import vcray
-from vcray.captions.settings import Device
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import print_json
+from vcray.settings import Device
 
 _FIGURES = {
     "loss": "loss",

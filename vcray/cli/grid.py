@@ -10,7 +10,7 @@ import vcray
 from vcray.captions.settings import GridSettings
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import print_json, printable
-from vcray.pipelines.captions.placement import GridPlacement
+from vcray.pipelines.placement import GridPlacement
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.grid.run import GridResult

@@ -9,7 +9,7 @@ from vcray.captions.settings import PredictSettings
 from vcray.cli.columns import print_columns
 from vcray.cli.explanations import print_explanations
 from vcray.cli.printing import print_json, printable
-from vcray.pipelines.captions.placement import Placement
+from vcray.pipelines.placement import Placement
 from vcray.progress import say
 
 _FORMATS = {"prediction": ".3f", "distinct_regions": ".0f", "captions": ",", "caption": ""}

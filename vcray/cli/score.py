@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 import vcray
-from vcray.captions.settings import Device
 from vcray.cli.printing import print_json, print_scores, printable_lines
 from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import progress, say
+from vcray.settings import Device
 
 if TYPE_CHECKING:
     from vcray.pipelines.score.summary import Summary

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.captions.settings import Device
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import print_json, printable
-from vcray.pipelines.captions.placement import CHECKPOINT_SECONDS, GPUS_PER_TRIAL
+from vcray.pipelines.placement import CHECKPOINT_SECONDS, GPUS_PER_TRIAL
+from vcray.settings import Device
 
 if TYPE_CHECKING:
     from vcray.pipelines.study.run import StudyResult

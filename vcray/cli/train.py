@@ -7,7 +7,7 @@ from cyclopts import Parameter
 import vcray
 from vcray.captions.settings import TrainSettings
 from vcray.cli.printing import print_json, printable
-from vcray.pipelines.captions.placement import CHECKPOINT_SECONDS, Placement
+from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement
 
 
 def train(

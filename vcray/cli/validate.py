@@ -5,9 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.captions.settings import Device
 from vcray.cli.agreement import print_validation
 from vcray.complexity.settings import ScoreSettings
+from vcray.settings import Device
 
 
 def validate(

@@ -12,7 +12,7 @@ from typing import Any
 from pycocotools.coco import COCO
 
 from vcray.datasets.captions.described import Described
-from vcray.datasets.captions.keys import Key
+from vcray.datasets.keys import Key
 from vcray.datasets.text import parse_json
 from vcray.errors import VcrayError
 from vcray.storage.file import File, join

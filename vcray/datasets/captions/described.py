@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vcray.datasets.captions.keys import Key
+from vcray.datasets.keys import Key
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vcray.complexity.scale import complexity_of
 from vcray.datasets.captions.coco import read_coco
 from vcray.datasets.captions.described import Described
-from vcray.datasets.captions.keys import KEY_COLUMNS, Key, keys_of
+from vcray.datasets.keys import KEY_COLUMNS, Key, keys_of
 from vcray.datasets.tables import column_name, read_table
 from vcray.datasets.tables.table import NOTHING
 from vcray.errors import VcrayError

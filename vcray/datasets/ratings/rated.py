@@ -6,9 +6,9 @@ from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
 
-from vcray.datasets.captions.keys import Key, match
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.names import coco_id, kind_of, suffix
+from vcray.datasets.keys import Key, match
 from vcray.errors import VcrayError
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from vcray.datasets.captions.keys import Key, plain_id
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.names import suffix
+from vcray.datasets.keys import Key, plain_id
 from vcray.datasets.ratings.rated import RatedImages, Rating, join_ratings
 from vcray.datasets.ratings.savoias import is_savoias, read_savoias
 from vcray.datasets.tables import column_name, read_table

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from vcray.datasets.captions.keys import Key
 from vcray.datasets.images.listing import Listing
+from vcray.datasets.keys import Key
 from vcray.datasets.ratings.rated import RatedImages, Rating, join_ratings
 from vcray.datasets.tables import read_table
 from vcray.errors import VcrayError

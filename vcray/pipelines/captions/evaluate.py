@@ -12,15 +12,16 @@ from vcray.captions.domains import select
 from vcray.captions.evaluation import by_domain, threshold_of
 from vcray.captions.metrics import Floats
 from vcray.captions.recipes import Task
-from vcray.captions.settings import ALL, Device
+from vcray.captions.settings import ALL
 from vcray.captions.tokens import Texts
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import Dataset, read_model
 from vcray.pipelines.captions.masking import mask
-from vcray.pipelines.captions.placement import Placement
 from vcray.pipelines.captions.predict import predict_here
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import is_on_cluster, one_session
 from vcray.progress import say
+from vcray.settings import Device
 from vcray.storage.stores import PathLike
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def evaluate_run(
         data = replace(data, table=data.table.set_column(place, "caption", pa.array(captions)))
     if not is_on_cluster(placement.address):
         return _figures(model, data, split, placement.device)
-    from vcray.pipelines.captions.resources import on_a_worker
+    from vcray.pipelines.resources import on_a_worker
 
     return on_a_worker(partial(_figures, model, data, split), placement)
 

@@ -62,7 +62,7 @@ def _on_ray(
 ) -> Iterator[pa.Table]:
     import ray.data
 
-    from vcray.pipelines.captions.resources import RESTARTS
+    from vcray.pipelines.resources import RESTARTS
     from vcray.pipelines.runtime import ray_session
 
     say(f"Masking {sum(map(len, parts)):,} captions on Ray")

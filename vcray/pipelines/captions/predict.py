@@ -10,17 +10,18 @@ import pyarrow.compute as pc
 
 from vcray.captions.explanation import effects
 from vcray.captions.metrics import Floats
-from vcray.captions.settings import Device, PredictSettings
+from vcray.captions.settings import PredictSettings
 from vcray.captions.tokens import Texts
 from vcray.complexity.scale import regions_of
-from vcray.datasets.captions.keys import KEY_COLUMNS, keys_of
+from vcray.datasets.keys import KEY_COLUMNS, keys_of
 from vcray.datasets.tables import read_table
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import MODEL_KIND, read_model, say_cut
 from vcray.pipelines.captions.masking import mask, require_data
-from vcray.pipelines.captions.placement import Placement
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import say_starting
 from vcray.progress import progress, say
+from vcray.settings import Device
 from vcray.storage.dataset import digest
 from vcray.storage.run_folder import RunFolder
 from vcray.storage.stage import StageFolder
@@ -62,8 +63,8 @@ def predict_rows(
 
 def _with_explanations(rows: pa.Table, model: "Model", device: Device) -> pa.Table:
     """A word is left out after masking, so that the others keep their tags."""
-    from vcray.captions.hardware import choose_device
     from vcray.captions.hypernyms.replace import word_by_word
+    from vcray.hardware import choose_device
 
     found, captions, changes = choose_device(device), rows["caption"].to_pylist(), []
     masked = [word_by_word(caption, model.masking) for caption in captions]
@@ -79,7 +80,7 @@ def _with_explanations(rows: pa.Table, model: "Model", device: Device) -> pa.Tab
 
 def predict_here(model: "Model", captions: Texts, device: Device) -> Floats:
     """With progress, on this machine's GPU or CPU. The captions are masked already."""
-    from vcray.captions.hardware import choose_device
+    from vcray.hardware import choose_device
 
     found = choose_device(device)
     tokens = model.tokenize(captions)
@@ -135,7 +136,7 @@ def _predict_on_ray(
     total, cut = sum(map(len, todo.values())), 0
     say_starting(f"for {total:,} captions")
     from vcray.pipelines.captions.predict_on_ray import predict_on_ray
-    from vcray.pipelines.captions.resources import find_resources
+    from vcray.pipelines.resources import find_resources
     from vcray.pipelines.runtime import ray_session
 
     with ray_session(placement.address, None) as on_cluster, progress(total, "captions") as advance:

@@ -7,11 +7,11 @@ import pyarrow as pa
 import ray.data
 import torch
 
-from vcray.captions.hardware import find_device
 from vcray.captions.hypernyms.replace import hypernymize
 from vcray.captions.model import Model
-from vcray.pipelines.captions.mailbox import collect_parcel, open_mailbox
-from vcray.pipelines.captions.resources import RESTARTS, Resources
+from vcray.hardware import find_device
+from vcray.pipelines.mailbox import collect_parcel, open_mailbox
+from vcray.pipelines.resources import RESTARTS, Resources
 
 
 class Part(NamedTuple):

@@ -16,9 +16,10 @@ from vcray.captions.training.events import Checkpoint, Epoch, Event, Progress, T
 from vcray.errors import UsageError, VcrayError
 from vcray.pipelines.captions.inputs import MODEL_KIND, Dataset, say_cut
 from vcray.pipelines.captions.masking import mask
-from vcray.pipelines.captions.placement import Placement
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
+from vcray.storage.catalog import HISTORY
 from vcray.storage.folders import local_copy, publishing
 from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, is_remote, locate, store_of
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from vcray.pipelines.captions.train_on_ray import Team
 
 WEIGHTS = "model.safetensors"
-_CHECKPOINT, _HISTORY = "_checkpoint.safetensors", "_training.json"
+_CHECKPOINT = "_checkpoint.safetensors"
 MODEL_FILES = re.compile(
     r"(config|tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab|_training)\.json"
     r"|(model|_checkpoint)\.safetensors|(vocab|merges)\.txt|[\w.]*(piece|spm|tokenizer)[\w.]*\.model"
@@ -66,8 +67,8 @@ def train_run(
         raise UsageError("The output would replace the base model. Choose another folder.")
     data = Dataset.read(dataset)
     folder = model_folder(output, settings, data, overwrite=overwrite)
-    if folder.is_finished(WEIGHTS, _HISTORY):
-        history = json.loads(folder.read(_HISTORY))
+    if folder.is_finished(WEIGHTS, HISTORY):
+        history = json.loads(folder.read(HISTORY))
         return TrainResult(folder.location, [Epoch(**epoch) for epoch in history["epochs"]])
 
     from vcray.pipelines.runtime import ray_session
@@ -75,8 +76,8 @@ def train_run(
     model, job = prepare(data, settings, placement.address)
     say_starting(f"for {len(job.train.tokens):,} captions")
     with ray_session(placement.address, None) as on_cluster:
-        from vcray.pipelines.captions.resources import find_resources
         from vcray.pipelines.captions.train_on_ray import Team
+        from vcray.pipelines.resources import find_resources
 
         team = Team(
             find_resources(placement, on_cluster, elastic=False), on_cluster, checkpoint_seconds
@@ -155,7 +156,7 @@ def publish(
         folder.claim.confirm()
     epochs = [epoch._asdict() for epoch in outcome.epochs]
     history = {"recipe": asdict(job.recipe), "epochs": epochs}
-    folder.write(_HISTORY, json.dumps(history, indent=2).encode())
+    folder.write(HISTORY, json.dumps(history, indent=2).encode())
     counts = {"captions": len(job.train.tokens), "cut": job.train.tokens.cut}
     folder.finish(counts, timings, scratch=re.escape(_CHECKPOINT))
 

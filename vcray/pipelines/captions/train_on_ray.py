@@ -13,9 +13,9 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from vcray.captions.training.events import Checkpoint, Event, Trained
 from vcray.errors import VcrayError
-from vcray.pipelines.captions.mailbox import messages, open_mailbox
-from vcray.pipelines.captions.resources import RESTARTS, Resources
+from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
+from vcray.pipelines.resources import RESTARTS, Resources
 from vcray.pipelines.runtime import first_line
 from vcray.progress import say
 

@@ -14,11 +14,11 @@ from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import get_device
 from safetensors.torch import save
 
-from vcray.captions.hardware import find_device
 from vcray.captions.training.events import Trained
 from vcray.captions.training.loop import fit
 from vcray.errors import VcrayError
-from vcray.pipelines.captions.mailbox import GPU_NOT_FOUND, Message, collect_parcel
+from vcray.hardware import find_device
+from vcray.pipelines.mailbox import GPU_NOT_FOUND, Message, collect_parcel
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.train_on_ray import Team

@@ -4,7 +4,6 @@ import hashlib
 
 import numpy as np
 
-from vcray.captions.settings import Device
 from vcray.complexity.learned import fitting
 from vcray.complexity.learned.head import Head, Line, shipped_head
 from vcray.complexity.metric import Features
@@ -16,6 +15,7 @@ from vcray.errors import UsageError, VcrayError
 from vcray.pipelines.ratings.measured import Measured, measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import read_head
+from vcray.settings import Device
 from vcray.storage.stores import store_of
 
 

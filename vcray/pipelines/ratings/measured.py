@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vcray.captions.settings import Device
 from vcray.complexity.agreement import POOLED, Agreement, Ratings
 from vcray.complexity.learned.fingerprints import fingerprint, is_among, twin_groups
 from vcray.complexity.learned.fitting import Examples
@@ -23,6 +22,7 @@ from vcray.errors import VcrayError
 from vcray.pipelines.score.rows import score_contents
 from vcray.pipelines.score.scorers import load_networks
 from vcray.progress import progress
+from vcray.settings import Device
 from vcray.threads import cores
 
 # A fit takes time as the cube of the images, and there is one for each category.

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from vcray.captions.settings import Device
 from vcray.complexity import table_1
 from vcray.complexity.agreement import Agreement
 from vcray.complexity.learned import fitting
@@ -15,6 +14,7 @@ from vcray.pipelines.ratings.measured import Measured, measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import make_scorer
 from vcray.progress import say
+from vcray.settings import Device
 
 
 def validate_run(

@@ -8,9 +8,10 @@ import ray
 import ray.data
 
 from vcray.complexity.scorer import Scorer
-from vcray.pipelines.captions.placement import Placement
-from vcray.pipelines.captions.resources import find_resources
+from vcray.pipelines.mailbox import open_mailbox
 from vcray.pipelines.nodes import cpu_nodes, cpus_in
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.resources import find_resources
 from vcray.pipelines.score.job import Job
 from vcray.pipelines.score.task import Orders, ScoringActor, score_batch
 
@@ -61,8 +62,6 @@ def hire(scorer: Scorer, job: Job, on_cluster: bool) -> Iterator[Crew]:
     with ExitStack() as stack:
         orders = Orders(scorer, on_cluster)
         if weights:
-            from vcray.pipelines.captions.mailbox import open_mailbox
-
             orders = orders._replace(mailbox=stack.enter_context(open_mailbox(weights)))
         if weights and (gpus := _gpus(job, on_cluster)):
             threads = job.workers or _MOST_THREADS_FOR_A_GPU

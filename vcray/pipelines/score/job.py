@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vcray.captions.settings import Device
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.scores import warm_up
 from vcray.pipelines.score.rerun import Work
 from vcray.pipelines.score.scorers import networks_of
+from vcray.settings import Device
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Job:
         if not on_cluster:
             warm_up(scorer.settings)
             if networks and device == "gpu":
-                from vcray.captions.hardware import choose_device
+                from vcray.hardware import choose_device
 
                 choose_device(device)
         return replace(job, weights={name: network.fetch() for name, network in networks.items()})

@@ -6,7 +6,6 @@ from functools import partial
 
 import pyarrow as pa
 
-from vcray.captions.settings import Device
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.archives import Archive, ArchiveIndex
@@ -19,6 +18,7 @@ from vcray.pipelines.score.rows import Row, score_in_threads
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.pipelines.session import is_on_cluster, one_session, say_starting
 from vcray.progress import progress
+from vcray.settings import Device
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import ScoreFolder, read_archive_index, schema_with
 from vcray.storage.stores import PathLike, locate

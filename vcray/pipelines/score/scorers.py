@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, get_args
 
-from vcray.captions.settings import Device
 from vcray.complexity.metric import Embed, Network
 from vcray.complexity.metrics import find_metric
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
 from vcray.extras import require_extra
+from vcray.settings import Device
 from vcray.storage.stores import locate, store_of
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def load_networks(
         return scorer
     import torch
 
-    from vcray.captions.hardware import choose_device, has_bfloat16
+    from vcray.hardware import choose_device, has_bfloat16
 
     place = choose_device(device)
     on_gpu = place.type != "cpu"

@@ -44,7 +44,7 @@ class Orders(NamedTuple):
         return load_networks(self.scorer, "auto" if self.on_gpu else "cpu", self._weights)
 
     def _weights(self, metric: str) -> bytes:
-        from vcray.pipelines.captions.mailbox import collect_parcel
+        from vcray.pipelines.mailbox import collect_parcel
 
         return bytes(collect_parcel(self.mailbox)[metric])
 

@@ -5,10 +5,10 @@ import json
 import pyarrow as pa
 
 from vcray.datasets.captions.coco import expecting, id_text
-from vcray.datasets.captions.keys import Key, match
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.finding import find_entries
 from vcray.datasets.images.reading import read_images
+from vcray.datasets.keys import Key, match
 from vcray.datasets.text import parse_json
 from vcray.errors import VcrayError
 from vcray.progress import say

@@ -16,8 +16,8 @@ from vcray.datasets.tables import column_name
 from vcray.errors import VcrayError
 from vcray.extras import require_extra
 from vcray.pipelines.captions.masking import require_data
-from vcray.pipelines.captions.placement import Placement
 from vcray.pipelines.captions.train import find_base
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.score.scorers import make_scorer, networks_of
 from vcray.pipelines.study.folder import StudyFolder
 from vcray.pipelines.study.settings import StudySettings
@@ -104,7 +104,7 @@ def _check_writing(folder: str) -> None:
 
 
 def _check_cluster(placement: Placement) -> None:
-    from vcray.pipelines.captions.resources import check_resources
+    from vcray.pipelines.resources import check_resources
     from vcray.pipelines.runtime import ray_session
 
     with ray_session(placement.address, None) as on_cluster:

@@ -8,9 +8,9 @@ from typing import get_args
 from vcray.captions.recipes import Task
 from vcray.datasets.captions.coco_layout import find_layout
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
-from vcray.pipelines.captions.placement import GridPlacement, Placement
 from vcray.pipelines.captions.split import SplitResult, split_run
 from vcray.pipelines.captions.train import TrainResult, train_run
+from vcray.pipelines.placement import GridPlacement, Placement
 from vcray.pipelines.score.run import score_run
 from vcray.pipelines.score.summary import Summary
 from vcray.pipelines.session import one_session

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import ray
 
 from vcray.pipelines.captions.grid.messages import Ended, Failed, News
-from vcray.pipelines.captions.mailbox import messages, open_mailbox
-from vcray.pipelines.captions.placement import GridPlacement
-from vcray.pipelines.captions.resources import RESTARTS, find_resources
+from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
+from vcray.pipelines.placement import GridPlacement
+from vcray.pipelines.resources import RESTARTS, find_resources
 from vcray.pipelines.runtime import first_line
 
 if TYPE_CHECKING:

@@ -23,8 +23,8 @@ from vcray.pipelines.captions.grid.tables import (
 )
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.masking import require_data
-from vcray.pipelines.captions.placement import GridPlacement
 from vcray.pipelines.captions.train import find_base, model_folder, publish
+from vcray.pipelines.placement import GridPlacement
 from vcray.pipelines.session import say_starting
 from vcray.progress import reported_progress, say
 from vcray.storage.stores import PathLike

@@ -1,8 +1,8 @@
 import pytest
 
 from vcray.errors import VcrayError
-from vcray.pipelines.captions.placement import Placement
-from vcray.pipelines.captions.resources import Node, plan
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.resources import Node, plan
 
 LAPTOP, HEAD = [Node(8, 0)], [Node(0, 0)]
 FROM_ZERO = [*HEAD, Node(16, 0, 10), Node(4, 1, 3)]

@@ -2,9 +2,8 @@
 
 from pydantic import Field
 
-from vcray.captions.settings import Device
 from vcray.errors import UsageError
-from vcray.settings import Settings
+from vcray.settings import Device, Settings
 
 CHECKPOINT_SECONDS = 120
 GPUS_PER_TRIAL = 0.25

@@ -1,6 +1,6 @@
 import asyncio
 
-from vcray.pipelines.captions.mailbox import Mailbox
+from vcray.pipelines.mailbox import Mailbox
 
 
 def test_progress_does_not_pile_up_behind_a_driver_that_is_busy():

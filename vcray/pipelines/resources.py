@@ -6,9 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import ray
 
-from vcray.captions.settings import Device
 from vcray.errors import VcrayError
-from vcray.pipelines.captions.placement import Placement
 from vcray.pipelines.nodes import (
     ENDLESS,
     Capacity,
@@ -20,8 +18,10 @@ from vcray.pipelines.nodes import (
     for_cpu_work,
     running_nodes,
 )
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.runtime import is_job, ray_session
 from vcray.progress import say
+from vcray.settings import Device
 
 Result = TypeVar("Result")
 
@@ -84,7 +84,7 @@ def check_resources(placement: Placement, on_cluster: bool) -> None:
 
 def _survey(placement: Placement, on_cluster: bool) -> tuple[Placement, Capacity]:
     if not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
-        from vcray.captions.hardware import choose_device
+        from vcray.hardware import choose_device
 
         if choose_device(placement.device).type == "cpu":
             placement = placement.model_copy(update={"device": "cpu"})

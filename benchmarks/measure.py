@@ -26,11 +26,15 @@ def _peak_mb(pid: int) -> float:
 
 
 def measure(*arguments: object) -> Cost:
-    """Run the command to its end. Memory is Linux's high-water mark of each process."""
+    return measure_process(VCRAY, *arguments)
+
+
+def measure_process(*arguments: object) -> Cost:
+    """Run a program to its end. Memory is Linux's high-water mark of each process."""
     driver_mb = worker_mb = driver_cpu_seconds = 0.0
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
-        command = subprocess.Popen([VCRAY, *map(str, arguments)], stdout=log, stderr=log)
+        command = subprocess.Popen(list(map(str, arguments)), stdout=log, stderr=log)
         polls = 0
         while command.poll() is None:
             time.sleep(0.01)

@@ -1,10 +1,14 @@
-"""The COCO photographs that the benchmarks score."""
+"""The real data, and the COCO photographs in it that the benchmarks score."""
 
 import os
 from pathlib import Path
 
 
-def coco_files() -> list[Path]:
+def real_data() -> Path:
     if not os.environ.get("VCRAY_TEST_DATA"):
         raise SystemExit("Set VCRAY_TEST_DATA: see docs/development.md.")
-    return sorted(Path(os.environ["VCRAY_TEST_DATA"]).glob("coco-mini/*/*.jpg"))
+    return Path(os.environ["VCRAY_TEST_DATA"]).resolve()
+
+
+def coco_files() -> list[Path]:
+    return sorted(real_data().glob("coco-mini/*/*.jpg"))

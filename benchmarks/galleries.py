@@ -1,4 +1,4 @@
-"""`vcray report`, `select` and `query` on a run of a million rows with four further metrics.
+"""`vcray report` on a run of a million rows with four further metrics.
 
 The rows repeat the real scores of 200 photographs. The report is made once with no image there,
 and again with those of its gallery in place. Other members of the archives are empty.
@@ -8,11 +8,8 @@ import argparse
 import io
 import os
 import re
-import subprocess
-import sys
 import tarfile
 import tempfile
-import time
 import zipfile
 from contextlib import ExitStack
 from itertools import groupby
@@ -36,7 +33,6 @@ LAYOUTS = {
     "S3": "{root}/{shard:04}/{number:07}.jpg",
 }
 METRICS = ("compression_ratio", "edge_density", "clutter", "perceived")
-QUERY = "SELECT width, avg(complexity) FROM scores GROUP BY 1"
 
 
 def store_run(folder: Path, real: pa.Table, sources: list[str]) -> None:
@@ -74,28 +70,13 @@ def place(layout: str, sources: list[str], shown: dict[str, bytes], bucket: Buck
                     archive.addfile(info, io.BytesIO(content))
 
 
-def timed(title: str, *arguments: object) -> float:
-    cost = measure(*arguments)
-    print(f"{title}: {cost.seconds:.1f} s, {cost.driver_mb:.0f} MB of memory", flush=True)
-    return cost.seconds
-
-
 def report(title: str, run: Path) -> str:
-    timed(f"report, {title}", "report", run)
+    cost = measure("report", run)
+    print(f"report, {title}: {cost.seconds:.1f} s, {cost.driver_mb:.0f} MB of memory")
     page = (run / "_report.html").read_text()
     shown, tiles = page.count('<img class="image"'), page.count('class="tile"')
     print(f"  {len(page.encode()) / 1e6:.1f} MB, {shown} of {tiles} pictures", flush=True)
     return page
-
-
-def select_and_query(run: Path) -> None:
-    timed("select --top 10% to CSV", "select", run, "--top", "10%", "-o", run.parent / "top.csv")
-    timed("select --stratified 60", "select", run, "--stratified", 60)
-    ours, started = timed("query", "query", run, QUERY), time.perf_counter()
-    plain = QUERY.replace("scores", f"'{run}/*.parquet'")
-    code = "import duckdb, sys; duckdb.sql(sys.argv[1]).to_arrow_table()"
-    subprocess.run([sys.executable, "-c", code, plain], check=True)
-    print(f"  {ours / (time.perf_counter() - started):.1f} times a script with DuckDB alone")
 
 
 def main() -> None:
@@ -122,8 +103,6 @@ def main() -> None:
             contents = {s: files[int(s[-11:-4]) % len(files)].read_bytes() for s in shown}
             place(layout, sources, contents, bucket)
             report(layout, run)
-            if layout == "folders":
-                select_and_query(run)
 
 
 if __name__ == "__main__":

@@ -17,11 +17,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.measure import VCRAY, Cost, measure_process
+from benchmarks.measure import VCRAY, Cost, measure, measure_process
 from benchmarks.paths.cases import CASES, Case
 from benchmarks.paths.inputs import SIZES, Inputs
+from benchmarks.photographs import coco_files
 from tests.support.cluster import Cluster
 from tests.support.mirror import Mirror
+from tests.support.pictures import zipped
 from vcray.datasets.coco_zips import ZIPS
 from vcray.threads import cores
 
@@ -93,11 +95,13 @@ def main() -> None:
     parser.add_argument("--keep", help="a folder in which the inputs stay for the next run")
     options, gaps = parser.parse_args(), {}
     cases = [case for case in CASES if case.name in (options.only or [case.name])]
+    measure("score", coco_files()[0])  # The kernels are compiled once.
     with ExitStack() as stack:
         folder = Path(options.keep or stack.enter_context(tempfile.TemporaryDirectory())).resolve()
         for part in options.parts:
             inputs = Inputs(folder, "small" if part == "jobs" else part)
-            with Mirror({ZIPS["val"]: os.urandom(1 << 20) * inputs.sizes.zip_mb}) as mirror:
+            content = zipped({"val2017/0.jpg": os.urandom(1 << 20) * inputs.sizes.zip_mb})
+            with Mirror({ZIPS["val"]: content}) as mirror:
                 fill = filler(inputs, mirror)
                 if part == "jobs":
                     time_jobs([case for case in cases if case.is_job], fill)

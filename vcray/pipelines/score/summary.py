@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-_PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
+from vcray.complexity.percentiles import PERCENTILES, percentiles_of
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,7 @@ class Summary:
     ) -> "Summary":
         """Summarise the scores of the images that have them, and the errors of the others."""
         scored = len(np.asarray(scores["regions"]))
-        percentiles = {
-            name: dict(
-                zip(
-                    _PERCENTILES,
-                    np.percentile(np.asarray(values), _PERCENTILES, method="nearest").tolist(),
-                    strict=True,
-                )
-            )
-            for name, values in scores.items()
-            if scored
-        }
+        percentiles = {name: percentiles_of(values) for name, values in scores.items() if scored}
         failures = Counter(error.partition(":")[0] for error in errors)
         return cls(scored, kept, dict(failures), dict(passed_over), percentiles, seconds)
 
@@ -68,7 +58,7 @@ class Summary:
         lines = [f"Scored {self.scored:,} of {total:,} images{earlier} in {self.seconds:,.1f} s."]
         lines += _tally("Failed", self.failures) + _tally("Passed over", self.passed_over)
         if self.percentiles:
-            lines += ["", f"{'percentile':17}" + "".join(f"{p:>7}" for p in _PERCENTILES)]
+            lines += ["", f"{'percentile':17}" + "".join(f"{p:>7}" for p in PERCENTILES)]
         for name, values in self.percentiles.items():
             cells = (f"{v:>7.3f}" if isinstance(v, float) else f"{v:>7}" for v in values.values())
             lines.append(f"{name:17}" + "".join(cells))

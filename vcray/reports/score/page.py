@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vcray.complexity.percentiles import PERCENTILES, percentiles_of
 from vcray.complexity.picking import along_percentiles
 from vcray.complexity.settings import ScoreSettings
 from vcray.progress import say
@@ -20,7 +21,6 @@ from vcray.storage.scores import read_archive_index
 from vcray.storage.sql import quoted
 
 _DEFAULT, _RELATED = "distinct_regions", ("regions", "complexity")
-_PERCENTILES = (0, 10, 25, 50, 75, 90, 100)
 _STOPS, _IMAGES_A_STOP = 11, 4
 
 _FAILURES = """
@@ -66,7 +66,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         "score.html",
         record,
         **counts.to_pylist()[0],
-        levels=_PERCENTILES,
+        levels=PERCENTILES,
         percentiles=percentiles,
         metrics=metrics,
         others=others,
@@ -79,7 +79,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
 def _percentiles(scores: RankedScores, name: str) -> list[float]:
     if not len(values := scores.ask(f"SELECT value {_finite(name)}")[0].to_numpy()):
         return []
-    return list(np.percentile(values, _PERCENTILES, method="nearest").tolist())
+    return list(percentiles_of(values).values())
 
 
 def _metric(scores: RankedScores, name: str) -> Metric:

@@ -87,7 +87,7 @@ def test_labels_that_are_all_alike_are_refused(small):
 
 def test_a_stored_model_says_the_same(small):
     truth, _, comparison = small
-    stored = Model.from_bytes(comparison.model.to_bytes())
+    stored = Model.from_bytes(comparison.model.to_bytes(), "model")
     np.testing.assert_array_equal(stored.estimate(truth.scenes), comparison.estimate)
 
 
@@ -99,10 +99,10 @@ def test_a_damaged_or_newer_model_is_refused(small):
         content[:999] + b"x" + content[1000:],
         gzip.compress(b"[]"),
     ):
-        with pytest.raises(ValueError, match="damaged"):
-            Model.from_bytes(damaged)
-    with pytest.raises(ValueError, match="newer vcray"):
-        Model.from_bytes(gzip.compress(json.dumps({"format_version": 2}).encode()))
+        with pytest.raises(VcrayError, match="model is damaged"):
+            Model.from_bytes(damaged, "model")
+    with pytest.raises(VcrayError, match="newer vcray"):
+        Model.from_bytes(gzip.compress(json.dumps({"format_version": 2}).encode()), "model")
 
 
 def test_figures_equal_scikit_learns_and_intervals_scipys():

@@ -1,7 +1,6 @@
 """The default model: boosted trees on the "why" features, for the soft score and for the label."""
 
 import gzip
-import json
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,11 +12,13 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 from scipy.special import expit
 
+from vcray.errors import VcrayError
 from vcray.importance.arrays import Bools, Floats
 from vcray.importance.baselines import kind_means
 from vcray.importance.labels import Labelled
 from vcray.importance.scenes import Scenes
 from vcray.importance.why import UNORDERED, Features, why_features
+from vcray.stored import DAMAGE, stored_fields
 
 FORMAT_VERSION = 1
 
@@ -101,16 +102,14 @@ class Model(BaseModel):
         return gzip.compress(self.model_dump_json().encode(), compresslevel=3, mtime=0)
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> Self:
-        """Read the stored form; why it cannot be used is a `ValueError`."""
+    def from_bytes(cls, content: bytes, source: str) -> Self:
+        """Read the stored form, or say why it cannot be used."""
         try:
-            fields = json.loads(gzip.decompress(content))
-            model = None if fields["format_version"] > FORMAT_VERSION else cls(**fields)
-        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
-            raise ValueError("it is damaged. Run the study again, with --overwrite") from None
-        if model is None:
-            raise ValueError("a newer vcray wrote it. Upgrade vcray to open it")
-        return model
+            return cls(**stored_fields(gzip.decompress(content), source, FORMAT_VERSION))
+        except (OSError, EOFError, zlib.error, *DAMAGE):
+            raise VcrayError(
+                f"{source} is damaged. Run the study again, with --overwrite."
+            ) from None
 
     @cached_property
     def _boosters(self) -> list[lightgbm.Booster]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from vcray.errors import VcrayError
 from vcray.storage.file import File, join
 from vcray.storage.stores import store_of
+from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
 
 RECORD = "_run.json"
@@ -46,11 +47,9 @@ class RunRecord(BaseModel):
     def read(cls, file: File) -> "RunRecord":
         """Read a record, or say why it cannot be used."""
         try:
-            fields = json.loads(store_of(file.location).read(file))
-            if fields["format_version"] > FORMAT_VERSION:
-                raise VcrayError(f"A newer vcray wrote {file.location}. Upgrade vcray to open it.")
-            return cls.model_validate(fields)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            content = store_of(file.location).read(file)
+            return cls.model_validate(stored_fields(content, file.location, FORMAT_VERSION))
+        except DAMAGE as error:
             raise VcrayError(
                 f"{file.location} is damaged, or is not vcray's. Choose another output folder."
             ) from error

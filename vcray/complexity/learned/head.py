@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from vcray.complexity.arrays import Doubles
 from vcray.complexity.metrics import find_metric, metric_names
 from vcray.errors import VcrayError
+from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
 
 FORMAT_VERSION = 1
@@ -54,11 +55,9 @@ class Head(BaseModel):
     def parse(cls, content: bytes, source: str) -> "Head":
         """Read a head, or say why it cannot be used."""
         try:
-            fields = json.loads(content)
-            if fields["kind"] == "head" and fields["format_version"] > FORMAT_VERSION:
-                raise VcrayError(f"A newer vcray wrote {source}. Upgrade vcray to use it.")
+            fields = stored_fields(content, source, FORMAT_VERSION)
             head = cls.model_validate_json(json.dumps(fields))  # Only what `to_bytes` can write.
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
+        except DAMAGE as error:
             raise VcrayError(
                 f"{source} is damaged, or is not a head. `vcray calibrate` writes one."
             ) from error

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.errors import VcrayError
 from vcray.importance.model import Model
 from vcray.importance.ranking import rank
 from vcray.importance.settings import ImportanceSettings, RankSettings, Rule
 from vcray.pipelines.importance.files import KIND, MODELS
+from vcray.storage.file import join
 from vcray.storage.run_folder import RunFolder
 from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike
@@ -38,10 +38,8 @@ def load_model(run: PathLike, rule: Rule | None) -> Fitted:
     record = folder.finished_record(KIND)
     rule = ImportanceSettings.of(rule=rule or record.settings["rule"]).rule
     content = folder.read(MODELS[rule])
-    try:
-        return Fitted(_parse(content), folder.location, rule, hashlib.sha256(content).hexdigest())
-    except ValueError as error:
-        raise VcrayError(f"Cannot use {MODELS[rule]} in {folder.location}: {error}.") from None
+    model = _parse(content, join(folder.location, MODELS[rule]))
+    return Fitted(model, folder.location, rule, hashlib.sha256(content).hexdigest())
 
 
 def rank_run(

@@ -8,6 +8,7 @@ from vcray.errors import VcrayError
 from vcray.progress import reported_progress, say
 from vcray.storage.drafts import PIECE, open_draft
 from vcray.storage.file import join
+from vcray.storage.output import check_folder
 from vcray.storage.stores import store_of
 
 _MB = 1_000_000
@@ -23,9 +24,7 @@ class Copy(NamedTuple):
 
 def fetch_zips(urls: Iterable[str], folder: str, *, overwrite: bool) -> list[Copy]:
     """Every source and every place is checked before the first byte is copied."""
-    place = store_of(folder).stat(folder)
-    if place and not place.is_folder:
-        raise VcrayError(f"{folder} is a file. The output is a folder: choose another name.")
+    check_folder(folder)
     sources = {join(folder, url.rpartition("/")[2]): look_up(url) for url in urls}
     whole = {to for to, source in sources.items() if not overwrite and _is_whole(to, source)}
     return [

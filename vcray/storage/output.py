@@ -12,6 +12,14 @@ _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _DRAFT = re.compile(UNFINISHED + "[0-9a-f]{32}")
 
 
+def check_folder(folder: str) -> bool:
+    """Refuse a file in an output folder's place. The value is whether the folder is there."""
+    place = store_of(folder).stat(folder)
+    if place and not place.is_folder:
+        raise VcrayError(f"{folder} is a file. The output is a folder: choose another name.")
+    return place is not None
+
+
 def open_output(
     folder: str, kind: str, own: re.Pattern[str], folders: frozenset[str] = frozenset()
 ) -> tuple[RunRecord | None, list[File]]:
@@ -20,12 +28,8 @@ def open_output(
     Refuses a folder where results would be mixed with anything else. Writes nothing.
     The `folders` in it are runs of their own, which may have come first.
     """
-    store = store_of(folder)
-    place = store.stat(folder)
-    if place and not place.is_folder:
-        raise VcrayError(f"{folder} is a file. The output is a folder: choose another name.")
-    files = store.children(folder) if place else []
-    record = next((RunRecord.read(file) for file in files if file.name == RECORD), None)
+    files = store_of(folder).children(folder) if check_folder(folder) else []
+    record = RunRecord.find(folder) if any(file.name == RECORD for file in files) else None
     if record and record.kind != kind:
         raise VcrayError(f"{folder} holds a run of {record.kind}. Choose another output folder.")
 

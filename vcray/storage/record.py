@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from vcray.errors import VcrayError
-from vcray.storage.file import File, join
-from vcray.storage.stores import store_of
+from vcray.storage.file import join
+from vcray.storage.stores import read_if_there, store_of
 from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
 
@@ -38,20 +38,14 @@ class RunRecord(BaseModel):
     @classmethod
     def find(cls, folder: str) -> "RunRecord | None":
         """The record in a folder, if there is one."""
-        try:
-            return cls.read(File(join(folder, RECORD)))
-        except (FileNotFoundError, NotADirectoryError):
+        location = join(folder, RECORD)
+        if (content := read_if_there(location)) is None:
             return None
-
-    @classmethod
-    def read(cls, file: File) -> "RunRecord":
-        """Read a record, or say why it cannot be used."""
         try:
-            content = store_of(file.location).read(file)
-            return cls.model_validate(stored_fields(content, file.location, FORMAT_VERSION))
+            return cls.model_validate(stored_fields(content, location, FORMAT_VERSION))
         except DAMAGE as error:
             raise VcrayError(
-                f"{file.location} is damaged, or is not vcray's. Choose another output folder."
+                f"{location} is damaged, or is not vcray's. Choose another output folder."
             ) from error
 
     def finish(self, counts: dict[str, int], timings: dict[str, float]) -> "RunRecord":
@@ -70,6 +64,6 @@ class RunRecord(BaseModel):
 
 def record_of(folder: str) -> RunRecord:
     """The record of a run that has to be there, finished or not."""
-    if not (file := store_of(folder).stat(join(folder, RECORD))):
+    if not (record := RunRecord.find(folder)):
         raise VcrayError(f"{folder} is not a run's folder: it has no {RECORD}.")
-    return RunRecord.read(file)
+    return record

@@ -21,7 +21,7 @@ from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
 from vcray.storage.output import open_output
 from vcray.storage.record import RunRecord
-from vcray.storage.stores import store_of
+from vcray.storage.stores import read_if_there, store_of
 from vcray.threads import map_ahead
 
 SCHEMA = pa.schema(
@@ -59,10 +59,7 @@ def schema_with(metrics: Iterable[str]) -> pa.Schema:
 
 def read_archive_index(folder: str) -> bytes:
     """What `ScoreFolder.write_archive_index` was last given, or nothing."""
-    try:
-        return store_of(folder).read(File(join(folder, _ARCHIVE_INDEX)))
-    except (FileNotFoundError, NotADirectoryError):
-        return b""
+    return read_if_there(join(folder, _ARCHIVE_INDEX)) or b""
 
 
 class ScoreFolder:

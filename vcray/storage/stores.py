@@ -59,6 +59,14 @@ def find(location: str) -> File:
     raise VcrayError(f"There is nothing at {location}.")
 
 
+def read_if_there(location: str) -> bytes | None:
+    """A file that need not exist, in one request."""
+    try:
+        return store_of(location).read(File(location))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
 def locate(path: PathLike) -> str:
     """One spelling for each place. A link to a file keeps its own name."""
     text = os.fspath(path)

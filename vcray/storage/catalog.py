@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from vcray.storage.file import File, below, join
+from vcray.storage.file import File, join
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import TABLE_FILE
 from vcray.storage.stores import store_of
@@ -15,8 +15,9 @@ Source: TypeAlias = list[File] | pa.Table
 """A table's Parquet files, or its rows."""
 
 HISTORY = "_training.json"
-# A study's stages. The tables of the first three keep their own names.
-_STAGES = ("scores", "dataset", "grid", "models/regression", "models/classification", "importance")
+STAGES = ("scores", "dataset", "models/regression", "models/classification", "grid", "importance")
+"""The folders of a study's runs."""
+_UNPREFIXED = ("scores", "dataset", "grid")
 
 
 def parquet_files(files: list[File], record: RunRecord | None) -> list[File]:
@@ -43,19 +44,19 @@ def tables_of(folder: str, record: RunRecord) -> dict[str, Source]:
 
 
 def _study_tables(root: str) -> dict[str, Source]:
-    """A later stage's table is STAGE_NAME, and NAME as well if no other table is called that."""
+    """A prefixed table is STAGE_NAME, and NAME as well if no other table is called that."""
     found = [
-        (below(root, folder), name, source)
-        for folder in (join(root, stage) for stage in _STAGES)
-        if (record := RunRecord.find(folder))
-        for name, source in tables_of(folder, record).items()
+        (stage, name, source)
+        for stage in dict.fromkeys(_UNPREFIXED + STAGES)
+        if (record := RunRecord.find(join(root, stage)))
+        for name, source in tables_of(join(root, stage), record).items()
     ]
     uses = Counter(name for _, name, _ in found)
     uses["results"] += 1  # Always the grid's, also before the grid has begun.
     tables = {}
     for stage, name, source in found:
-        if stage in _STAGES[:3] or uses[name] == 1:
+        if stage in _UNPREFIXED or uses[name] == 1:
             tables[name] = source
-        if stage not in _STAGES[:3]:
+        if stage not in _UNPREFIXED:
             tables[f"{stage.rpartition('/')[2]}_{name}"] = source
     return tables

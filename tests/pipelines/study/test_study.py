@@ -12,8 +12,9 @@ from tests.support.pictures import write_files
 from tests.support.study import small_settings
 from vcray.errors import DifferentRunError, SupersededError
 from vcray.pipelines.captions.split import split_run
-from vcray.pipelines.study.folder import STAGES, StudyFolder
+from vcray.pipelines.study.folder import StudyFolder
 from vcray.pipelines.study.settings import StudySettings
+from vcray.storage.catalog import STAGES
 
 
 def begun(root, overwrite=False, **sections):

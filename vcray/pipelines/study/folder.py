@@ -9,6 +9,7 @@ from typing import TypeVar
 from vcray.errors import DifferentRunError, SupersededError
 from vcray.pipelines.study.settings import StudySettings
 from vcray.progress import say
+from vcray.storage.catalog import STAGES
 from vcray.storage.claim import Claim
 from vcray.storage.file import join
 from vcray.storage.output import open_output
@@ -18,7 +19,6 @@ from vcray.storage.run_folder import REPORT
 Result = TypeVar("Result")
 
 KIND, REPORTS = "study", "reports"
-STAGES = ("scores", "dataset", "models/regression", "models/classification", "grid", "importance")
 _ATTEMPTS = 4
 _FOLDERS = frozenset({stage.partition("/")[0] for stage in STAGES} | {REPORTS})
 

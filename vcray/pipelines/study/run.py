@@ -16,8 +16,9 @@ from vcray.pipelines.score.summary import Summary
 from vcray.pipelines.session import one_session
 from vcray.pipelines.study.beside import ImportanceBeside
 from vcray.pipelines.study.checks import check_all
-from vcray.pipelines.study.folder import REPORTS, STAGES, Result, StudyFolder
+from vcray.pipelines.study.folder import REPORTS, Result, StudyFolder
 from vcray.progress import say
+from vcray.storage.catalog import STAGES
 from vcray.storage.stores import store_of
 
 Report = Callable[[str, str], object]

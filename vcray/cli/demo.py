@@ -5,7 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.cli.printing import print_json, print_scores, printable
+from vcray.cli.printing import print_json, printable
+from vcray.cli.score_rows import print_scores
 
 
 def demo(

@@ -10,6 +10,7 @@ import vcray
 from vcray.captions.settings import GridSettings
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import print_json, printable
+from vcray.cli.tables import print_table
 from vcray.pipelines.placement import GridPlacement
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def grid(
     if dry_run:
         _print_plan(result, json)
     elif json:
-        print_json(result.results.to_pylist())
+        print_table(result.results, json=True)
     else:
         _print_summary(result)
         print(printable(f"The tables are in {output}. Next: vcray report {shlex.quote(output)}"))

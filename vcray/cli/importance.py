@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.cli.printing import print_json, printable_lines
+from vcray.cli.printing import printable_lines
+from vcray.cli.tables import print_table
 from vcray.errors import UsageError
 from vcray.importance.settings import ImportanceSettings, Rule
 from vcray.progress import say
@@ -60,7 +61,7 @@ def importance(
         raise UsageError("Give -o RUN to run the study, or --model RUN to rank the objects.")
 
     if json:
-        print_json(row for batch in table.to_batches(10_000) for row in batch.to_pylist())
+        print_table(table, json=True)
     if summary:
         (say if json else print)(printable_lines(summary))
     elif not json:

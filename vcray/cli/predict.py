@@ -8,7 +8,8 @@ import vcray
 from vcray.captions.settings import PredictSettings
 from vcray.cli.columns import print_columns
 from vcray.cli.explanations import print_explanations
-from vcray.cli.printing import print_json, printable
+from vcray.cli.printing import printable
+from vcray.cli.tables import print_table
 from vcray.pipelines.placement import Placement
 from vcray.progress import say
 
@@ -49,8 +50,7 @@ def predict(
         **dict(settings),
     )
     if json:
-        for batch in rows.to_batches(10_000):
-            print_json(batch.to_pylist())
+        print_table(rows, json=True)
     elif explain:
         print_explanations(rows.to_pylist())
     elif output is None:

@@ -1,7 +1,7 @@
 """Results on standard output."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
@@ -25,19 +25,3 @@ def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
 def printable_lines(text: str) -> str:
     """As `printable`, but line ends stay."""
     return "\n".join(map(printable, text.split("\n")))
-
-
-def print_scores(
-    rows: Iterable[Mapping[str, Any]], *, header: bool = True, metrics: Sequence[str] = ()
-) -> None:
-    """Rows of the scores table, in columns."""
-    names = ["distinct_regions", "regions", "complexity", *metrics]
-    line = "  ".join([*(f"{{:>{max(len(name), 6)}}}" for name in names), "{}"]).format
-    if header:
-        print(line(*names, "image"))
-    for row in rows:
-        if row["error"]:
-            print(printable(line(*"-" * len(names), f"{row['image']}  ({row['error']})")))
-        else:
-            cells = (f"{row[name]:.3f}" for name in names[2:])
-            print(printable(line(row["distinct_regions"], row["regions"], *cells, row["image"])))

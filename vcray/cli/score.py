@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 import vcray
-from vcray.cli.printing import print_json, print_scores, printable_lines
+from vcray.cli.printing import print_json, printable_lines
+from vcray.cli.score_rows import print_scores
+from vcray.cli.tables import print_table
 from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
@@ -58,8 +60,7 @@ def score(
         )
         summary = result.summary
         if json:
-            for batch in result.table.to_batches(10_000):
-                print_json(batch.to_pylist())
+            print_table(result.table, json=True)
         (say if json else print)(printable_lines(f"{summary}\n\nThe table is in {output}"))
     elif address or overwrite:
         raise UsageError("--address and --overwrite go with an output folder: add -o RUN.")

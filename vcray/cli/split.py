@@ -7,7 +7,8 @@ from cyclopts import Parameter
 import vcray
 from vcray.captions.settings import SplitSettings
 from vcray.cli.columns import print_columns
-from vcray.cli.printing import print_json, printable
+from vcray.cli.printing import printable
+from vcray.cli.tables import print_table
 from vcray.progress import say
 
 
@@ -36,8 +37,7 @@ def split(
         scores, annotations, output, test=test, overwrite=overwrite, **dict(settings)
     )
     if json:
-        for batch in result.table.to_batches(10_000):
-            print_json(batch.to_pylist())
+        print_table(result.table, json=True)
     else:
         sizes = [(s.task, s.split, f"{s.images:,}", f"{s.captions:,}") for s in result.sizes]
         print_columns([("task", "split", "images", "captions"), *sizes], "<<>>")

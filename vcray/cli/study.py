@@ -7,7 +7,8 @@ from cyclopts import Parameter
 
 import vcray
 from vcray.cli.columns import print_columns
-from vcray.cli.printing import print_json, printable
+from vcray.cli.printing import printable
+from vcray.cli.tables import print_table
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, GPUS_PER_TRIAL
 from vcray.settings import Device
 
@@ -59,7 +60,7 @@ def study(
         address=address,
     )
     if json:
-        print_json(result.grid.results.to_pylist())
+        print_table(result.grid.results, json=True)
     else:
         print_columns(_summary(result), "<<")
         query = f'vcray query {shlex.quote(output)} "SELECT * FROM results"'

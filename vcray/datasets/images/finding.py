@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.entry import Entry
-from vcray.datasets.images.names import as_text, kind_of, suffix
+from vcray.datasets.images.names import as_text, kind_by_suffix
 from vcray.storage.file import File
 from vcray.storage.stores import store_of
 from vcray.threads import map_ahead
@@ -52,7 +52,7 @@ def _containers(source: str) -> Iterator[tuple[str, str]]:
     """The files that may hold a source, with their kinds: a folder's name may end in `.zip!`."""
     for mark in re.finditer("!/", source):
         location = source[: mark.start()]
-        if (kind := kind_of("file" + suffix(location))) not in (None, "image"):
+        if (kind := kind_by_suffix(location)) not in (None, "image"):
             yield location, str(kind)
     yield source, "image"
 

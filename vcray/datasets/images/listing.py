@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.entry import Entry
-from vcray.datasets.images.names import as_text, kind_of, suffix
+from vcray.datasets.images.names import as_text, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
 from vcray.storage.patterns import expand
@@ -78,10 +78,8 @@ class Listing:
         place = store_of(location).stat(location)
         if place and not place.is_folder:
             # Named outright, a file needs no extension, and is not hidden by a leading dot alone.
-            name = (
-                place.name if place.name.startswith("._") else "file" + (suffix(location) or ".jpg")
-            )
-            if kind := kind_of(name):
+            kind = kind_by_suffix(location) if suffix(location) else "image"
+            if kind and not place.name.startswith("._"):
                 yield place, place.name if kind == "image" else "", kind
             else:
                 self._pass_over(place.name)
@@ -101,5 +99,5 @@ class Listing:
             raise VcrayError(f"Nothing is at {location}. Check the path.")
 
     def _pass_over(self, name: str) -> None:
-        is_hidden = kind_of(name) is None and kind_of("file" + suffix(name)) is not None
+        is_hidden = kind_of(name) is None and kind_by_suffix(name) is not None
         self.passed_over["hidden" if is_hidden else as_text(suffix(name)) or "no extension"] += 1

@@ -47,8 +47,11 @@ def suffix(path: str) -> str:
 
 def kind_of(path: str) -> str | None:
     """`image`, a kind of archive, or None for a file that is neither or that viewers hide."""
-    if _HIDDEN.search(path):
-        return None
+    return None if _HIDDEN.search(path) else kind_by_suffix(path)
+
+
+def kind_by_suffix(path: str) -> str | None:
+    """As `kind_of`, whether the file is hidden or not."""
     ending = suffix(path)
     return "image" if ending in _IMAGES else _ARCHIVES.get(ending)
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from vcray.datasets.images.decoding import FORMATS
-from vcray.datasets.images.names import kind_of, suffix
+from vcray.datasets.images.names import kind_by_suffix, suffix
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\]|^\.")
 _MOST_BYTES, _MOST_FOLDERS = 200, 12
@@ -14,7 +14,7 @@ _MOST_BYTES, _MOST_FOLDERS = 200, 12
 
 def has_ending(name: str) -> bool:
     """Whether a name says that it is an image. A table's row often has only its number."""
-    return kind_of("file" + suffix(name)) == "image"
+    return kind_by_suffix(name) == "image"
 
 
 def ending_of(image_format: str) -> str:

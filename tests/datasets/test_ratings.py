@@ -23,6 +23,7 @@ def read(folder, table=None, column=None):
         ("r.csv", b"\xef\xbb\xbfStudy 1\r\nFile Name;Rating\r\na;1,5\r\n;\r\nb;2\r\n7;30\r\n"),
         ("R.TSV", b"path\tscore\nC:\\x\\a.png\t1.5\nb.JPG\t2\n7.png\t30\nlost.png\t4\n"),
         ("r.csv", b"rater,image,rating\n1,a,1\n2,a,2\n1,b,2\n2,b,NA\n1,7,30\n"),
+        ("r.csv", b"image,rating\na.png,1.5\nb,2\n7,30\nextra/a,9\n"),
         ("r.xlsx", workbook([["Image", "Rating"], ["a", 1.5], ["b", "2"], [7, 30.0]])),
         (
             "r.xlsx",
@@ -40,7 +41,7 @@ def read(folder, table=None, column=None):
             ),
         ),
     ],
-    ids=["clean", "spreadsheet", "paths", "raters", "xlsx", "second sheet"],
+    ids=["clean", "spreadsheet", "paths", "raters", "some extensions", "xlsx", "second sheet"],
 )
 def test_any_such_table_gives_the_same_ratings(tmp_path, name, content):
     write_files(tmp_path, IMAGES | {name: content, "~$r.xlsx": b"a lock"})

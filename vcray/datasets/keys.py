@@ -54,16 +54,25 @@ def plain_id(table: Table, text: str, *, has_name: bool = False) -> str:
 
 
 def match(keys: Sequence[Key], others: Sequence[Key], sides: tuple[str, str]) -> list[list[int]]:
+    """As `places_among`, where at least one must be found. `sides` are the two locations."""
+    if not any(found := places_among(keys, others)):
+        raise no_match(keys[0].image, others[0].image, sides)
+    return found
+
+
+def places_among(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
     """For each key, where it is among the others: by name or by id, whichever finds more."""
-    found = max(
+    return max(
         _by_name(keys, others), _by_id(keys, others), key=lambda places: sum(map(bool, places))
     )
-    if not any(found):
-        raise VcrayError(
-            f"No image of {sides[0]} is in {sides[1]}: the first has {keys[0].image!r}, "
-            f"the second {others[0].image!r}. They are joined on image or on image_id."
-        )
-    return found
+
+
+def no_match(first: str, second: str, sides: tuple[str, str]) -> VcrayError:
+    """The error for two files with no image in common, given a name from each."""
+    return VcrayError(
+        f"No image of {sides[0]} is in {sides[1]}: the first has {first!r}, "
+        f"the second {second!r}. They are joined on image or on image_id."
+    )
 
 
 def _by_id(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from vcray.datasets.images.entry import Entry
-from vcray.datasets.images.names import coco_id, kind_of, suffix
-from vcray.datasets.keys import Key, match
+from vcray.datasets.images.names import coco_id, kind_by_suffix, suffix
+from vcray.datasets.keys import Key, no_match, places_among
 from vcray.errors import VcrayError
 
 
@@ -40,10 +40,9 @@ def join_ratings(
     ratings: Sequence[Rating], entries: Sequence[Entry], sides: tuple[str, str]
 ) -> RatedImages:
     """By name, with or without the extension and the folders. `sides` are the two locations."""
-    has_extensions = any(kind_of(rating.key.image) for rating in ratings)
-    keys = [Key.of(entry.image, "") if has_extensions else _bare(entry.image) for entry in entries]
-    found = match([rating.key for rating in ratings], keys, sides)
-    found = _by_category(ratings, entries, _without_namesakes(ratings, keys, found))
+    if not any(found := _by_name([rating.key for rating in ratings], entries)):
+        raise no_match(ratings[0].key.image, entries[0].image, sides)
+    found = _by_category(ratings, entries, found)
     of_image = defaultdict(list)
     for rating, places in zip(ratings, found, strict=True):
         if len(places) > 1:
@@ -64,20 +63,21 @@ def join_ratings(
     return RatedImages(images, left_out)
 
 
-def _without_namesakes(
-    ratings: Sequence[Rating], keys: Sequence[Key], found: list[list[int]]
-) -> list[list[int]]:
-    """A table that names both `a.png` and `extra/a.png` means two images."""
-    names = [rating.key.image.replace("\\", "/") for rating in ratings]
-    named = set(names).intersection(key.image for key in keys)
-    return [
-        [
-            at
-            for at in places
-            if keys[at].image not in named or not name.endswith(f"/{keys[at].image}")
-        ]
-        for name, places in zip(names, found, strict=True)
-    ]
+def _by_name(keys: Sequence[Key], entries: Sequence[Entry]) -> list[list[int]]:
+    """Each key is compared with the images' names in its own form: with extension, or bare."""
+    forms = [_whole if kind_by_suffix(key.image) else _bare for key in keys]
+    images = {form: [form(entry.image) for entry in entries] for form in set(forms)}
+    names = [key.image.replace("\\", "/") for key in keys]
+    given = set(names)
+    named = {at for own in images.values() for at, key in enumerate(own) if key.image in given}
+    found: list[list[int]] = [[] for _ in keys]
+    for form, own in images.items():
+        rows = [row for row, its in enumerate(forms) if its is form]
+        for row, places in zip(rows, places_among([keys[row] for row in rows], own), strict=True):
+            # A table that names both `a.png` and `extra/a.png` means two images.
+            namesakes = {at for at in places if names[row].endswith(f"/{own[at].image}")} & named
+            found[row] = [at for at in places if at not in namesakes]
+    return found
 
 
 def _by_category(
@@ -95,6 +95,10 @@ def _by_category(
         its_own or [at for at in places if at not in taken or category not in have_folders]
         for category, places, its_own in zip(categories, found, own, strict=True)
     ]
+
+
+def _whole(name: str) -> Key:
+    return Key.of(name, "")
 
 
 def _bare(name: str) -> Key:

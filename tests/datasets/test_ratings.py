@@ -59,6 +59,22 @@ def test_a_category_is_one_in_any_letter_case(tmp_path):
     assert [image.category for image in read_rated(str(tmp_path), None, None).images] == ["Art"] * 2
 
 
+def test_a_merged_cell_counts_for_each_of_its_rows(tmp_path):
+    rows = [
+        ["Image ratings"],
+        ["image", "rating", "category"],
+        [],
+        ["a", 1, "Art"],
+        [],
+        ["b", 2],
+        [7, 3],
+    ]
+    table = workbook(rows, merged=["A1:C1", "B2:B3", "C4:C6"])
+    rated = read_rated(str(write_files(tmp_path, IMAGES | {"r.xlsx": table})), None, None)
+    assert {image.value: image.category for image in rated.images} == {1: "Art", 2: "Art", 3: ""}
+    assert not any(rated.left_out.values())
+
+
 def test_an_id_that_has_lost_digits_is_refused(tmp_path):
     write_files(tmp_path, IMAGES | {"r.csv": b"image_id,rating\n7,1\n1.39E+11,2\n"})
     with pytest.raises(VcrayError, match="a formatted number"):

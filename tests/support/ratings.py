@@ -20,13 +20,15 @@ def boxes(number, count):
     return encoded(picture)
 
 
-def workbook(*sheets):
-    """An xlsx file of these lists of rows."""
+def workbook(*sheets, merged=()):
+    """An xlsx file of these lists of rows, with these ranges of the first sheet merged."""
     book = openpyxl.Workbook()
     for number, rows in enumerate(sheets):
         sheet = book.create_sheet() if number else book.active
         for row in rows:
             sheet.append(list(row))
+    for cells in merged:
+        book.active.merge_cells(cells)
     book.save(buffer := io.BytesIO())
     return buffer.getvalue()
 

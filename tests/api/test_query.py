@@ -132,6 +132,13 @@ def test_the_command_prints_columns_or_json(study):
     ]
 
 
+def test_a_date_beyond_pythons_is_printed_and_written_as_text(study, tmp_path):
+    sql = "SELECT 'infinity'::DATE AS d, ['-infinity'::TIMESTAMP] AS l"
+    printed = json_rows("query", study, sql, "-o", tmp_path / "out.csv")
+    with open(tmp_path / "out.csv", newline="", encoding="utf-8") as file:
+        assert printed == list(csv.DictReader(file)) == [{"d": "infinity", "l": "[-infinity]"}]
+
+
 def test_csv_keeps_formulas_as_text_and_parquet_keeps_values(study, tmp_path):
     sql = """SELECT unnest(['=1+1', ' @x', '-2', 'a=b', 'q"\n,']) AS "=t", -3 AS n, ['é'] AS l"""
     table = vcray.query(study, sql, tmp_path / "out.csv")

@@ -7,7 +7,7 @@ from vcray.progress import say
 from vcray.storage.catalog import tables_of
 from vcray.storage.export import TABLE_SUFFIXES, check_new_file, table_bytes
 from vcray.storage.record import record_of
-from vcray.storage.sql import database
+from vcray.storage.sql import database, far_dates_as_text
 from vcray.storage.stores import PathLike, locate, store_of
 
 _TABLES = """
@@ -39,5 +39,6 @@ def query(
     with database(tables_of(folder, record)) as tables:
         rows = tables.ask(_TABLES if sql is None else sql)
     if target:
-        store_of(target).write(target, table_bytes(rows, target))
+        written = far_dates_as_text(rows) if target.lower().endswith(".csv") else rows
+        store_of(target).write(target, table_bytes(written, target))
     return rows

@@ -28,8 +28,10 @@ def query(
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Replace that file if it is there.
     """
+    from vcray.storage.sql import far_dates_as_text
+
     rows = vcray.query(run, sql, output, overwrite=overwrite)
     if json or output is None:
-        print_table(rows, json=json)
+        print_table(far_dates_as_text(rows), json=json)
     if output is not None:
         (say if json else print)(printable(f"The table of {len(rows):,} rows is in {output}"))

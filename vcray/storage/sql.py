@@ -93,6 +93,19 @@ def database(tables: Mapping[str, Source]) -> Iterator[Database]:
         yield Database(connection, tables)
 
 
+def far_dates_as_text(table: pa.Table) -> pa.Table:
+    """A column with a date that Python cannot hold, such as infinity, as DuckDB writes it."""
+    for number, field in enumerate(table.schema):
+        if pa.types.is_temporal(field.type) or pa.types.is_nested(field.type):
+            try:
+                table[number].to_pylist()
+            except OverflowError:
+                with database({"far": pa.table({"value": table[number]})}) as tables:
+                    text = tables.ask("SELECT value::VARCHAR FROM far")[0]
+                table = table.set_column(number, field.name, text)
+    return table
+
+
 def quoted(name: str) -> str:
     """A column's or table's name, as SQL."""
     return '"' + name.replace('"', '""') + '"'

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import vcray
-from tests.support.commands import run
+from tests.support.commands import json_rows, run
 from tests.support.pictures import encoded, photograph, png, write_files, zipped
 from vcray.api import notebooks
 from vcray.complexity.drawing import Drawing
@@ -66,6 +66,15 @@ def test_the_command_draws_a_row_for_each_image_that_can_be_scored(tmp_path):
     assert Image.open(tmp_path / "out.png").height == 6 + (34 + 384 + 12) + (34 + 1 + 12)
     wrong = run("score", photos, "--show", tmp_path / "b.png", "-o", tmp_path / "run", status=2)
     assert "vcray report" in wrong.stderr
+
+
+def test_a_figure_among_its_images_is_neither_drawn_nor_scored(tmp_path):
+    figure = write_files(tmp_path, {"a.png": png()}) / "out.png"
+    vcray.show(tmp_path, figure)
+    first = figure.read_bytes()
+    rows = json_rows("score", ".", "--show", "out.png", cwd=tmp_path)
+    assert [row["image"] for row in rows] == ["a.png"]
+    assert figure.read_bytes() == first
 
 
 @pytest.mark.parametrize("name", ["figure.png", "figure.JPG"])

@@ -48,7 +48,7 @@ def show(
         check_replaceable(target, "figure", is_figure)
     if isinstance(images, str | os.PathLike | bytes | Image.Image | np.ndarray):
         images = [images]
-    figure = _figure(_named(images), chosen)
+    figure = _figure(_named(images, target), chosen)
     if target:
         store_of(target).write(target, encoded(figure, FORMATS[suffix(target)]))
     return figure
@@ -94,12 +94,13 @@ def _figure(images: Iterable[_Named], settings: ScoreSettings) -> Image.Image:
     return panels(rows)
 
 
-def _named(images: Iterable[ImageLike]) -> Iterator[_Named]:
-    """A path stands for all the images that it holds."""
+def _named(images: Iterable[ImageLike], figure: str | None) -> Iterator[_Named]:
+    """A path stands for all the images that it holds, but the figure's own file."""
     listed = (
         found
         for image in images
         for found in (Listing([image]) if isinstance(image, str | os.PathLike) else [image])
+        if not (isinstance(found, Entry) and found.file.location == figure)
     )
     first: list[Entry | ImageLike] = list(islice(listed, _MOST_IMAGES + 1))
     if len(first) > _MOST_IMAGES:

@@ -65,7 +65,7 @@ def score(
     elif address or overwrite:
         raise UsageError("--address and --overwrite go with an output folder: add -o RUN.")
     else:
-        summary = _score_here(images, settings, workers, device, json)
+        summary = _score_here(images, show, settings, workers, device, json)
         if summary.counts["images"] > 1 or summary.passed_over:
             say(printable_lines(f"\n{summary}"))
     if not summary.scored:
@@ -74,6 +74,7 @@ def score(
 
 def _score_here(
     images: tuple[str, ...],
+    show: str | None,
     settings: ScoreSettings,
     workers: int | None,
     device: Device,
@@ -84,9 +85,11 @@ def _score_here(
     from vcray.pipelines.score.rows import score_in_threads
     from vcray.pipelines.score.scorers import load_networks, make_scorer
     from vcray.pipelines.score.summary import Summary
+    from vcray.storage.stores import locate
 
     started, listing = time.monotonic(), Listing(images)
-    entries = list(listing)
+    figure = show and locate(show)
+    entries = [entry for entry in listing if entry.file.location != figure]
     scorer = load_networks(make_scorer(settings), device)
     scores: dict[str, list[float]] = {name: [] for name in (*ALWAYS, *scorer.metrics)}
     errors = []

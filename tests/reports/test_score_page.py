@@ -159,6 +159,18 @@ def test_reading_a_long_gzipped_tar_stops_when_the_time_is_up(tmp_path, monkeypa
     assert next(ticks) < pictures.SECONDS + 10
 
 
+def test_a_busy_machine_gives_up_only_what_has_to_be_read_through(tmp_path, monkeypatch):
+    files = {name: content for name, content in ARCHIVES.items() if name != "t.tar"}
+    folder = scored_run(tmp_path / "run", write_files(tmp_path / "photos", files))
+    monkeypatch.setattr(pictures, "monotonic", itertools.count(step=3600).__next__)
+    html = html_of(folder)
+    assert sorted(re.findall(r'class="image" src="[^"]*" alt="([^"]*)"', html)) == [
+        "plain.png",
+        "z.zip/in/a.png",
+    ]
+    assert html.count("Too slow to read") == 2
+
+
 def test_pictures_of_noise_shrink_to_keep_the_budget(tmp_path, monkeypatch):
     noise = np.random.default_rng(0).integers(0, 256, (400, 400, 3), np.uint8)
     folder = scored_run(tmp_path / "run", write_files(tmp_path / "in", {"a.png": encoded(noise)}))

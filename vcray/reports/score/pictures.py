@@ -1,6 +1,7 @@
 """The gallery's pictures, within a budget of time and of bytes, wherever the images are."""
 
 import io
+import threading
 from collections.abc import Callable
 from time import monotonic
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -39,9 +40,10 @@ def pictures_of(
     """A picture for each source. Those that come first are the last to be given up."""
     fast = settings.model_copy(update={"segmenter": "vcray"})
     warm_up(fast)
-    clock, room = _Clock(SECONDS), BYTES // (2 * len(rows) or 1)
+    clock, room = _Clock(), BYTES // (2 * len(rows) or 1)
     index = ArchiveIndex(saved_index, opener=clock.open)
     pictures: dict[str, Picture] = {}
+    unreachable = threading.Event()
 
     def draw(row: Row, version: str, content: Content) -> Picture:
         if isinstance(content, ImageError):
@@ -56,17 +58,16 @@ def pictures_of(
         return Picture(next(files), next(files), "" if is_same else "Changed since scoring")
 
     def draw_from_file(sources: list[str]) -> None:
-        trouble = _GONE
+        trouble = _NO_ANSWER if unreachable.is_set() else _GONE
         try:
-            clock.check()
-            for entry, content in read_scattered(find_in_file(sources, index), clock.open):
-                clock.check()
+            entries = [] if unreachable.is_set() else find_in_file(sources, index)
+            for entry, content in read_scattered(entries, clock.open):
                 pictures[entry.source] = draw(rows[entry.source], entry.version, content)
-            clock.check()
-        except _StoppedError:
-            trouble = clock.why
+        except _LateError:
+            trouble = _LATE
         except StorageError:  # Each further image would wait as long for the same answer.
-            clock.stop(trouble := _NO_ANSWER)
+            trouble = _NO_ANSWER
+            unreachable.set()
         except OSError:
             pass
         for source in sources:
@@ -84,25 +85,27 @@ def _jpeg(image: Image.Image, room: int) -> bytes:
         image = image.resize((-(-image.width * 4 // 5), -(-image.height * 4 // 5)))
 
 
-class _StoppedError(Exception):
-    pass
+class _LateError(StorageError):
+    """Of this kind, so that no reader takes it for damage to the archive."""
 
 
 class _Clock:
-    """Opens archives whose reads fail once the time is up: a gzipped tar may take hours."""
+    """Limits the time for reading through archives: a gzipped tar may take hours.
 
-    def __init__(self, seconds: float) -> None:
-        self._end, self.why = monotonic() + seconds, _LATE
+    It starts with the first of them. What is read by its offset is never given up.
+    """
 
-    def stop(self, why: str) -> None:
-        self._end, self.why = 0, why
-
-    def check(self) -> None:
-        if monotonic() >= self._end:
-            raise _StoppedError
+    def __init__(self) -> None:
+        self._end: float | None = None
 
     def open(self, file: File, streaming: bool) -> BinaryIO:
-        return cast(BinaryIO, _Checked(open_archive(file, streaming), self.check))
+        archive = open_archive(file, streaming)
+        return cast(BinaryIO, _Checked(archive, self._check)) if streaming else archive
+
+    def _check(self) -> None:
+        self._end = self._end or monotonic() + SECONDS
+        if monotonic() >= self._end:
+            raise _LateError
 
 
 class _Checked(io.BufferedIOBase):

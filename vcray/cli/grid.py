@@ -11,6 +11,7 @@ from vcray.captions.settings import GridSettings
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import print_json, printable
 from vcray.cli.tables import print_table
+from vcray.cli.trials import check_trials
 from vcray.pipelines.placement import GridPlacement
 
 if TYPE_CHECKING:
@@ -44,11 +45,13 @@ def grid(
     )
     if dry_run:
         _print_plan(result, json)
-    elif json:
+        return
+    if json:
         print_table(result.results, json=True)
     else:
         _print_summary(result)
         print(printable(f"The tables are in {output}. Next: vcray report {shlex.quote(output)}"))
+    check_trials(result)
 
 
 def _print_plan(result: "GridResult", json: bool) -> None:

@@ -9,6 +9,7 @@ import vcray
 from vcray.cli.columns import print_columns
 from vcray.cli.printing import printable
 from vcray.cli.tables import print_table
+from vcray.cli.trials import check_trials
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, GPUS_PER_TRIAL
 from vcray.settings import Device
 
@@ -66,6 +67,7 @@ def study(
         query = f'vcray query {shlex.quote(output)} "SELECT * FROM results"'
         print()
         print(printable(f"The study is in {output}. Next: {query}"))
+    check_trials(result.grid)
 
 
 def _summary(result: "StudyResult") -> list[tuple[str, str]]:

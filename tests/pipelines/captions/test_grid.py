@@ -207,7 +207,7 @@ def test_a_failed_trial_ends_no_other_and_is_tried_again(mini_dataset, grid_opti
     pq.write_table(pa.Table.from_pylist(spoilt, table.schema), dataset / "captions.parquet")
     cells = "--task", "regression", "--level", 0, "--domain", "animal", "--domain", "food"
     arguments = "grid", dataset, "-o", folder, *grid_options, *cells, "--workers", 1
-    assert "Failed, which the same command tries again: 1" in run(*arguments).stdout
+    assert "Failed, which the same command tries again: 1" in run(*arguments, status=1).stdout
     animal, food = rows(
         folder / "results.parquet", model="encoder", evaluated_on="all", split="val"
     )
@@ -302,7 +302,7 @@ def test_ctrl_c_exits_130_and_a_trial_that_keeps_dying_gets_a_row(
     with started(*arguments) as running:
         wait_for(kill_trials, 500)
         output, errors = running.communicate()
-    assert (running.returncode, "Trained: 3 of 4 cells" in output) == (0, True), errors
+    assert (running.returncode, "Trained: 3 of 4 cells" in output) == (1, True), errors
 
 
 @pytest.mark.long

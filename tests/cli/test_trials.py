@@ -17,6 +17,7 @@ CELLS = {domain: Cell("regression", domain, 0, 0) for domain in ERRORS}
 ROWS = [CELLS[domain]._asdict() | {"error": error} for domain, error in ERRORS.items()]
 
 
+@pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
 @pytest.mark.parametrize("command", ["grid", "study"])
 def test_a_failed_trial_fails_the_command_that_asked_for_it(command, monkeypatch, capsys):
     table = pa.Table.from_pylist(ROWS)

@@ -33,7 +33,6 @@ from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.names import free_names
 from vcray.pipelines.select.settings import SelectSettings, amount_of
 from vcray.pipelines.study.settings import StudySettings
-from vcray.storage.file import File
 from vcray.storage.patterns import expand
 from vcray.storage.record import RunRecord
 from vcray.storage.stores import locate
@@ -188,7 +187,8 @@ def records(content, folder):
     with suppress(VcrayError):
         head = Head.parse(content, "head.json")  # A score run stores a copy of it.
         assert Head.parse(head.to_bytes(), "head.json").digest == head.digest
-    RunRecord.read(File(saved(folder / "_run.json", content))).to_bytes()
+    saved(folder / "_run.json", content)
+    RunRecord.find(str(folder)).to_bytes()
 
 
 _TREE = [Path(name) for name in ("a.jpg", "b/a.jpg", "b/c/d.png", "e/[f].png")]

@@ -65,7 +65,7 @@ def _read_sheets(file: File) -> list[_Sheet]:
 
 
 def _merged(sheet: Any) -> Iterator[tuple[int, int, int]]:
-    """openpyxl lists these only outside its read-only mode, where it makes every cell of each."""
+    """Read-only mode does not list these, and openpyxl's other mode makes every cell of each."""
     from openpyxl.worksheet.cell_range import CellRange
     from openpyxl.xml.functions import iterparse
 

@@ -25,7 +25,8 @@ from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.listing import Listing
 from vcray.pipelines.score.rows import score_contents
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import SCHEMA, ScoreFolder
+from vcray.storage.score_folder import ScoreFolder
+from vcray.storage.scores import SCHEMA
 
 UNSCORED = 100
 

@@ -9,20 +9,17 @@ import pytest
 
 import vcray
 from vcray.cli import main
-from vcray.pipelines.captions.grid.plan import Cell
-from vcray.pipelines.captions.grid.tables import FAILED
 
-ERRORS = {"all": None, "food": "only one class", "animal": FAILED + "its process died"}
-CELLS = {domain: Cell("regression", domain, 0, 0) for domain in ERRORS}
-ROWS = [CELLS[domain]._asdict() | {"error": error} for domain, error in ERRORS.items()]
+ROWS = [{"trained_on": "all", "error": None}, {"trained_on": "food", "error": "trial failed"}]
 
 
 @pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
 @pytest.mark.parametrize("command", ["grid", "study"])
-def test_a_failed_trial_fails_the_command_that_asked_for_it(command, monkeypatch, capsys):
+def test_a_failed_trial_fails_its_command_after_the_results(
+    command, monkeypatch, capsys
+):
     table = pa.Table.from_pylist(ROWS)
-    planned = [SimpleNamespace(cell=cell) for cell in CELLS.values()]
-    grid = SimpleNamespace(planned=planned, results=table, trials=table)
+    grid = SimpleNamespace(planned=ROWS, results=table, failed=1)
     result = grid if command == "grid" else SimpleNamespace(grid=grid)
     monkeypatch.setitem(vars(vcray), command, lambda *_, **__: result)
     monkeypatch.setattr(sys, "argv", ["vcray", command, "in", "-o", "out", "--json"])
@@ -31,8 +28,8 @@ def test_a_failed_trial_fails_the_command_that_asked_for_it(command, monkeypatch
         main()
     printed = capsys.readouterr()
     assert list(map(json.loads, printed.out.splitlines())) == ROWS
-    assert "1 of 3 trials failed" in printed.err
+    assert "1 of 2 trials failed" in printed.err
 
-    planned.pop()
+    grid.failed = 0
     main()
     assert not capsys.readouterr().err

@@ -19,7 +19,8 @@ from tests.support.pictures import png, write_files
 from vcray.complexity.learned.head import shipped_head
 from vcray.storage import local
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import ScoreFolder, schema_with
+from vcray.storage.score_folder import ScoreFolder
+from vcray.storage.scores import schema_with
 
 PAPER_SETTINGS = {"spatial_radius": 3, "range_radius": 10.0, "min_density": 300, "max_side": 640}
 

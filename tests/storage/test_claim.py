@@ -10,7 +10,8 @@ from vcray.captions.settings import SplitSettings
 from vcray.errors import SupersededError
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.scores import SCHEMA, ScoreFolder
+from vcray.storage.score_folder import ScoreFolder
+from vcray.storage.scores import SCHEMA
 from vcray.storage.stage import StageFolder
 
 RECORD = RunRecord(kind="score", settings={}, inputs={})

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
+from vcray.api.sentences import sentences_of
 from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
 from vcray.extras import require_extra
@@ -100,11 +101,9 @@ def predict(
     """
     chosen = PredictSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
-    sentences = [captions] if isinstance(captions, str) else list(captions)
+    sentences = sentences_of(captions)
     if bool(sentences) == (input is not None):
         raise UsageError("Give either captions, or a table of them with --input.")
-    if not all(isinstance(sentence, str) for sentence in sentences):
-        raise UsageError("Each caption should be a string.")
     if chosen.per_image and input is None:
         raise UsageError("--per-image needs a table of image and caption: add --input TABLE.")
     if output is None and (address or workers or overwrite):
@@ -112,11 +111,10 @@ def predict(
     if explain and (output is not None or chosen.per_image):
         raise UsageError("--explain prints captions: leave out -o and --per-image.")
     require_extra("text")
-    from vcray.datasets.images.names import as_text
     from vcray.pipelines.captions.predict import predict_rows, predict_run, read_captions
 
     if input is None:
-        rows = pa.table({"caption": [as_text(sentence).strip() for sentence in sentences]})
+        rows = pa.table({"caption": [sentence.strip() for sentence in sentences]})
     else:
         rows = read_captions(input, chosen)
     if output is None:

@@ -15,7 +15,8 @@ from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.decoding import as_shown, decode
 from vcray.datasets.images.reading import read_image
 from vcray.errors import UsageError
-from vcray.pipelines.score.scorers import check_placement, load_networks, make_scorer
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
@@ -39,7 +40,7 @@ def score_image(image: ImageLike, *, device: Device = "auto", **settings: Any) -
 
     Keywords are the fields of `ScoreSettings`. An image that cannot be scored raises `ImageError`.
     """
-    check_placement(device, None)
+    Placement.of(device=device)
     scorer = load_networks(make_scorer(ScoreSettings.of(**settings)), device)
     values = scorer.measure(picture_of(image))
     scorer.finish([values])

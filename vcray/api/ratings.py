@@ -5,10 +5,10 @@ from typing import Any
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.datasets.ratings.reading import read_rated
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.ratings.calibrate import calibrate_run
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.ratings.validate import validate_run
-from vcray.pipelines.score.scorers import check_placement
 from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
@@ -28,7 +28,7 @@ def validate(
     `ScoreSettings`; without `metric` and `head`, every metric is judged.
     """
     chosen = ScoreSettings.of(**settings)
-    check_placement(device, workers)
+    Placement.of(device=device, workers=workers)
     return validate_run(_read(rated, ratings, column), chosen, device, workers)
 
 
@@ -44,7 +44,7 @@ def calibrate(
     workers: int | None = None,
 ) -> Validation:
     """Fit a head to what `validate` takes, and write it to the file `output` for `head=`."""
-    check_placement(device, workers)
+    Placement.of(device=device, workers=workers)
     images = _read(rated, ratings, column)
     return calibrate_run(
         images, locate(output), metric, overwrite=overwrite, device=device, workers=workers

@@ -11,10 +11,11 @@ from vcray.api.notebooks import showing_table
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.listing import Listing
 from vcray.errors import UsageError
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.score.result import ScoreResult
 from vcray.pipelines.score.rows import score_in_threads
 from vcray.pipelines.score.run import score_run
-from vcray.pipelines.score.scorers import check_placement, load_networks, make_scorer
+from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.settings import Device
 from vcray.storage.scores import schema_with
 from vcray.storage.stores import PathLike
@@ -37,7 +38,7 @@ def score(
     """
     inputs = [images] if isinstance(images, str | os.PathLike) else images
     chosen = ScoreSettings.of(**settings)
-    check_placement(device, workers)
+    Placement.of(device=device, workers=workers)
     if output is not None:
         result = score_run(
             inputs,

@@ -9,14 +9,9 @@ if TYPE_CHECKING:
 
 
 def check_trials(grid: "GridResult") -> None:
-    """Fail if a trial did. The folder's cells that this command did not ask for do not count."""
-    from vcray.pipelines.captions.grid.plan import Cell
-    from vcray.pipelines.captions.grid.tables import FAILED
-
-    rows = grid.trials.to_pylist()
-    failures = {Cell.of(row) for row in rows if (row["error"] or "").startswith(FAILED)}
-    if failed := sum(trial.cell in failures for trial in grid.planned):
+    """Fail if a trial of this command did."""
+    if grid.failed:
         raise VcrayError(
-            f"{failed:,} of {len(grid.planned):,} trials failed: the table `trials` says why. "
+            f"{grid.failed:,} of {len(grid.planned):,} trials failed. "
             "The other results are kept, and the same command tries these again."
         )

@@ -20,7 +20,7 @@ class Placement(Settings):
 
     device: Device = "auto"
     """auto takes GPUs if the cluster has them or can start them, and else CPUs."""
-    workers: int | None = Field(default=None, ge=1, le=4096)
+    workers: int | None = Field(default=None, ge=1, le=65536)
     """How many processes share the work. Default: one a GPU, or else one with a node's cores."""
     address: str | None = None
     """HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray."""
@@ -29,7 +29,7 @@ class Placement(Settings):
 class GridPlacement(Placement):
     """The cluster, and each trial's share of it."""
 
-    workers: int | None = Field(default=None, ge=1, le=4096)
+    workers: int | None = Field(default=None, ge=1, le=65536)
     """How many trials run at once. Default: as many as the GPUs hold, or else one a core."""
     gpus_per_trial: float = Field(default=GPUS_PER_TRIAL, ge=0.01, le=1)
     """A trial's share of a GPU. Give more if the GPU runs out of memory."""

@@ -19,7 +19,7 @@ from vcray.captions.tokens import Rows, Tokens
 from vcray.captions.training.batches import shuffled
 from vcray.captions.training.events import Checkpoint, Epoch, Event, Progress
 from vcray.captions.training.optimizer import (
-    frozen_modules,
+    freeze,
     make_head_neutral,
     make_optimizer,
     set_learning_rate,
@@ -113,8 +113,8 @@ class _Learner:
         self.network = Network(
             job.model.to(device), padded_to=job.recipe.padded_to, exact=not job.recipe.bfloat16
         ).eval()
+        self.frozen = freeze(job.model, job.recipe)
         self.state = State(job.model, make_optimizer(job.model, job.recipe))
-        self.frozen = frozen_modules(job.model, job.recipe)
         self.replica: nn.Module = self.network
         if self.workers > 1:
             self.replica = nn.parallel.DistributedDataParallel(
@@ -153,7 +153,8 @@ class _Learner:
             return tokens
         seed = (self.job.seed, self.state.step)
         torch.manual_seed(np.random.SeedSequence((*seed, self.rank)).generate_state(1)[0])
-        return tokens.thinned(self.job.recipe.word_dropout, np.random.default_rng(seed))
+        share = self.job.recipe.word_dropout
+        return tokens.thinned(share, np.random.default_rng(seed)) if share else tokens
 
     def validate(self, number: int) -> Epoch:
         """The figures on val."""

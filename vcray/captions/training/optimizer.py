@@ -9,9 +9,7 @@ from vcray.captions.recipes import Recipe
 
 
 def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
-    """Freeze what the recipe freezes."""
-    for module in frozen_modules(model, recipe):
-        module.requires_grad_(False)
+    """For the weights that are not frozen."""
     head = set(_head(model).parameters())
     body = [p for p in model.parameters() if p.requires_grad and p not in head]
     groups = [
@@ -21,13 +19,14 @@ def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
     return torch.optim.AdamW(groups, eps=1e-8, fused=recipe.padded_to is None or None)
 
 
-def frozen_modules(model: Any, recipe: Recipe) -> list[nn.Module]:
-    """The embeddings and the lower layers, or nothing."""
+def freeze(model: Any, recipe: Recipe) -> list[nn.Module]:
+    """Stop the embeddings and the lower layers from learning, or nothing. The value is those."""
     if recipe.frozen is None:
         return []
     layers = _layers(model)
     embeddings = getattr(model.base_model, "embeddings", model.get_input_embeddings())
-    return [embeddings, *layers[: int(len(layers) * recipe.frozen)]]
+    frozen = [embeddings, *layers[: int(len(layers) * recipe.frozen)]]
+    return [module.requires_grad_(False) for module in frozen]
 
 
 def make_head_neutral(model: Any, mean: float) -> None:

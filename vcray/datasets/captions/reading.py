@@ -37,7 +37,7 @@ def read_captions(location: str) -> list[Described]:
         by_name: dict[str, Described] = {}
         for key, caption in zip(keys_of(table), table.texts(table.require("caption")), strict=True):
             if caption and not key.image:
-                reason = "has no image. Name one in every row, with no merged cells"
+                reason = "has no image. Name one in every row"
                 raise table.refusal("caption", caption, reason)
             by_name.setdefault(key.image, Described(key)).captions.append(caption)
         images = list(by_name.values())

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import ray
 import ray.data
 
@@ -26,6 +25,7 @@ from vcray.pipelines.score.job import Job
 from vcray.pipelines.score.rows import make_row
 from vcray.pipelines.score.task import Orders, try_out, with_contents
 from vcray.storage.scores import schema_with
+from vcray.storage.stores import is_remote
 
 _PIECES, _TRIES_ALONE = 16, 2
 _SHIPPED_BYTES_AT_ONCE = 256 << 20
@@ -69,7 +69,7 @@ def _blocks(entries: pa.Table, batches: list[Counts], ship: bool) -> Iterator[li
     blocks, held = [], 0
     for batch in batches:
         block = entries.slice(batch[0], batch[-1] + 1 - batch[0]).take(batch - batch[0])
-        if ship and not pc.all(pc.starts_with(block["source"], "s3://")).as_py():
+        if ship and not all(map(is_remote, block["source"].to_pylist())):
             block = with_contents(block)
             held += block.nbytes
         blocks.append(block)

@@ -15,7 +15,7 @@ from vcray.pipelines.score.rows import PAPER_COLUMNS
 from vcray.pipelines.score.scorers import make_scorer, read_head
 from vcray.storage.output import refuse_differences
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import ScoreFolder
+from vcray.storage.score_folder import ScoreFolder
 
 # The decoder met these and lived, so they are safe to try again in the driver.
 _HARMLESS = "^(empty|not an image|damaged|no brightness scale|too large: .*(megapixels|GiB))"

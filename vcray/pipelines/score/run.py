@@ -20,7 +20,8 @@ from vcray.pipelines.session import is_on_cluster, one_session, say_starting
 from vcray.progress import progress
 from vcray.settings import Device
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import ScoreFolder, read_archive_index, schema_with
+from vcray.storage.score_folder import ScoreFolder
+from vcray.storage.scores import read_archive_index, schema_with
 from vcray.storage.stores import PathLike, locate
 
 

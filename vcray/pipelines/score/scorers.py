@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from vcray.complexity.metric import Embed, Network
 from vcray.complexity.metrics import find_metric
@@ -66,14 +66,6 @@ def networks_of(scorer: Scorer) -> dict[str, Network]:
     for network in networks.values():
         require_extra(network.extra)
     return networks
-
-
-def check_placement(device: Device, workers: int | None) -> None:
-    """For the Python calls, whose arguments no parser has seen."""
-    if workers is not None and workers < 1:
-        raise UsageError(f"workers is {workers}: it should be at least 1.")
-    if device not in get_args(Device):
-        raise UsageError(f"device is {device!r}: it should be auto, cpu or gpu.")
 
 
 def load_networks(

@@ -1,6 +1,7 @@
 """A grid's folder. Only the driver writes to it, so workers need no disk or bucket in common."""
 
 import re
+import time
 from urllib.parse import quote
 
 import pyarrow as pa
@@ -20,6 +21,7 @@ KIND = "grid"
 _OF_DATA = {"sizes": tables.sizes, "histogram": tables.histogram}
 _FILES = [f"{name}.parquet" for name in (*_OF_DATA, *tables.BY_CELL)]
 _MODELS = "models"
+_QUICK_SECONDS, _SHARE_OF_TIME = 0.5, 0.1
 
 
 class GridFolder(StageFolder):
@@ -30,7 +32,7 @@ class GridFolder(StageFolder):
     ) -> None:
         own = re.compile("|".join(map(re.escape, _FILES)))
         super().__init__(output, KIND, own, settings, overwrite)
-        self._data = data
+        self._data, self._has_news, self._due = data, False, 0.0
         self.expect({data.location: len(data.table)}, {"data set": data.digest})
         if self.earlier:
             both = spell_out(_union(settings, GridSettings.of(**self.earlier.settings)), data)
@@ -78,11 +80,26 @@ class GridFolder(StageFolder):
         super().begin()
 
     def add(self, outcomes: list[tables.Outcome]) -> None:
-        """Store these trials' rows in place of any that their cells had."""
+        """Take these trials' rows in place of any that their cells had."""
         for name, by_cell in self._rows.items():
             for cell, rows, _ in outcomes:
                 by_cell[cell] = [cell._asdict() | row for row in rows.get(name, [])]
-            self.write_table(name, self.table(name))
+        self._has_news = True
+        self.write_rows_if_due()
+
+    def write_rows_if_due(self) -> None:
+        """At once, until the tables are so large that writing them would hold up the trials."""
+        if time.monotonic() >= self._due:
+            self.write_rows()
+
+    def write_rows(self) -> None:
+        """Store the tables with rows by cell, if they have changed."""
+        if self._has_news:
+            started, self._has_news = time.monotonic(), False
+            for name in self._rows:
+                self.write_table(name, self.table(name))
+            seconds = time.monotonic() - started
+            self._due = started + seconds / _SHARE_OF_TIME if seconds > _QUICK_SECONDS else 0
 
     def end(self, timings: dict[str, float]) -> None:
         """Describe the data set for the report, count the cells, and mark the grid finished."""

@@ -44,6 +44,8 @@ class GridResult:
     """Those that the folder lacked, and that have now run unless this was a dry run."""
     results: pa.Table = field(repr=False)
     trials: pa.Table = field(repr=False)
+    failed: int
+    """How many of `todo` failed."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -76,16 +78,17 @@ def grid_run(
     ]
     lacking = [without_model(t, data, t.lack) for t in planned if t.lack and not folder.has(t.cell)]
 
+    failed = 0
     if not dry_run and (todo or lacking or not folder.is_whole):
         if todo:
-            _run(todo, len(trainable), lacking, data, settings, placement, folder)
+            failed = _run(todo, len(trainable), lacking, data, settings, placement, folder)
         else:
             folder.begin()
             folder.add(lacking)
         folder.end({"grid": time.monotonic() - started})
         if trainable and not any(folder.has(trial.cell) for trial in trainable):
             raise VcrayError(f"Every trial failed. The reasons are in {folder.location}.")
-    return GridResult(planned, todo, folder.table("results"), folder.table("trials"))
+    return GridResult(planned, todo, folder.table("results"), folder.table("trials"), failed)
 
 
 def _run(
@@ -96,7 +99,8 @@ def _run(
     settings: GridSettings,
     placement: GridPlacement,
     folder: GridFolder,
-) -> None:
+) -> int:
+    """The value is how many trials failed."""
     from vcray.pipelines.captions.grid.on_ray import find_slots
     from vcray.pipelines.captions.grid.parcel import Base, Parcel
     from vcray.pipelines.runtime import ray_session
@@ -111,12 +115,15 @@ def _run(
         folder.begin()
         if lacking:
             folder.add(lacking)
-        _watch(todo, Parcel.of(settings, cells, base, data), slots, data, folder)
+        try:
+            return _watch(todo, Parcel.of(settings, cells, base, data), slots, data, folder)
+        finally:
+            folder.write_rows()
 
 
 def _watch(
     todo: list[Trial], parcel: "Parcel", slots: "Slots", data: Dataset, folder: GridFolder
-) -> None:
+) -> int:
     from vcray.pipelines.captions.grid.on_ray import run_trials
 
     say(f"Running trials, {slots}")
@@ -125,7 +132,7 @@ def _watch(
         trial.passes + sum(len(data.splits[name].rows(trial.cell.task)) for name in EVALUATED)
         for trial in todo
     ]
-    reached = [0] * len(todo)
+    reached, failed = [0] * len(todo), 0
     with (
         reported_progress(sum(sizes), "captions") as reach,
         closing(run_trials(parcel, slots)) as news,
@@ -137,6 +144,7 @@ def _watch(
                 case Failed(number, reason):
                     captions, cell = sizes[number], todo[number].cell
                     say(f"Failed: {cell}: {reason}")
+                    failed += 1
                     if not folder.has(cell):  # Else it ran again only for its weights.
                         folder.add([without_model(todo[number], data, FAILED + reason)])
                 case Outcome(cell):
@@ -150,6 +158,8 @@ def _watch(
                 reached[number] = captions
                 ended = sum(map(eq, reached, sizes))
                 reach(sum(reached), f"{ended:,} of {len(todo):,} trials done")
+            folder.write_rows_if_due()
+    return failed
 
 
 def _keep_model(outcome: Outcome, parcel: "Parcel", data: Dataset, folder: GridFolder) -> None:

@@ -247,5 +247,5 @@ def rank(folder: str, run: str, one_by_one: int = 0) -> None:
     from vcray.importance.ranking import rank
 
     scenes = AbstractScenes(folder).scenes
-    model = Model.from_bytes(Path(run, "_model_strict.json.gz").read_bytes())
+    model = Model.from_bytes(Path(run, "_model_strict.json.gz").read_bytes(), run)
     rank(scenes.take(np.arange(one_by_one or len(scenes.sizes))), model)

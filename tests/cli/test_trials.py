@@ -15,9 +15,7 @@ ROWS = [{"trained_on": "all", "error": None}, {"trained_on": "food", "error": "t
 
 @pytest.mark.filterwarnings("ignore:Cyclopts application invoked without tokens")
 @pytest.mark.parametrize("command", ["grid", "study"])
-def test_a_failed_trial_fails_its_command_after_the_results(
-    command, monkeypatch, capsys
-):
+def test_a_failed_trial_fails_its_command_after_the_results(command, monkeypatch, capsys):
     table = pa.Table.from_pylist(ROWS)
     grid = SimpleNamespace(planned=ROWS, results=table, failed=1)
     result = grid if command == "grid" else SimpleNamespace(grid=grid)

@@ -30,6 +30,8 @@ _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_PROMETHEUS_HOST": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",  # It is also how late the end of training is seen.
     "RAY_AUTH_MODE": "token",  # Other users of this machine can reach 127.0.0.1 too.
     "RAY_AUTH_TOKEN": secrets.token_hex(32),
 }

@@ -1,7 +1,7 @@
 """What the later stages start from: a data set, and a model."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,10 +14,11 @@ from vcray.captions.settings import ALL, SplitSettings
 from vcray.errors import UsageError
 from vcray.progress import say
 from vcray.storage.dataset import digest, read_dataset
+from vcray.storage.file import File
 from vcray.storage.folders import local_copy
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.stores import PathLike, locate
+from vcray.storage.stores import PathLike, locate, store_of
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
@@ -79,12 +80,18 @@ def _to_split(rows: pa.Table, domains: list[str]) -> Split:
 
 
 def read_model(path: PathLike) -> tuple["Model", RunRecord]:
-    """From the folder that `vcray train` wrote."""
+    """From the folder that `vcray train` wrote. The last one is kept, for calls in a loop."""
     record = RunFolder(path).finished_record(MODEL_KIND)
+    return _load(location := locate(path), tuple(store_of(location).children(location))), record
+
+
+@lru_cache(maxsize=1)
+def _load(location: str, _files: tuple[File, ...]) -> "Model":
+    """`_files` has their sizes and versions, so a folder that has changed is read again."""
     from vcray.captions.model import Model
 
-    with local_copy(locate(path)) as folder:
-        return Model.load(folder), record
+    with local_copy(location) as folder:
+        return Model.load(folder)
 
 
 def say_cut(count: int, model: "Model") -> None:

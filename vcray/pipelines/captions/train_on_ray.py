@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import ray
 import ray.train
 from ray.train.backend import Backend, BackendConfig
+from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from vcray.captions.training.events import Checkpoint, Event, Trained
 from vcray.errors import VcrayError
+from vcray.garbage import skip_needless_collections
 from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
 from vcray.pipelines.resources import RESTARTS, Resources
@@ -61,8 +63,9 @@ class Team:
 def _run(team: Team, mailbox: str, scratch: str) -> str | None:
     """The value is why training failed, if it did."""
     workers, cpus, gpus = team.resources
+    trainer = DataParallelTrainer if team.on_cluster else _PrivateTrainer
     try:
-        DataParallelTrainer(
+        trainer(
             partial(_work, team, mailbox, scratch),
             backend_config=_OwnProcessGroup(),
             scaling_config=ray.train.ScalingConfig(
@@ -83,9 +86,21 @@ def _run(team: Team, mailbox: str, scratch: str) -> str | None:
 
 
 def _work(team: Team, mailbox: str, scratch: str) -> None:
+    skip_needless_collections()
     from vcray.pipelines.captions.train_worker import work
 
     work(team, mailbox, scratch)
+
+
+class _PrivateTrainer(DataParallelTrainer):
+    """Without the cleaner of placement groups, which waits 12 s for a dashboard that is not there.
+
+    A private Ray ends with the command, so nothing can be left behind.
+    """
+
+    def _create_default_callbacks(self) -> list[Any]:
+        callbacks = super()._create_default_callbacks()
+        return [each for each in callbacks if not isinstance(each, PlacementGroupCleanerCallback)]
 
 
 class _SharedDevices(Backend):

@@ -1,13 +1,19 @@
-"""Python's garbage collector, in a process that is vcray's own. A caller's is left alone."""
+"""Python's garbage collector."""
 
-import atexit
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
-def skip_needless_collections() -> None:
-    """Spare the searches through every object, while modules or annotations load and at exit.
+@contextmanager
+def few_full_collections() -> Iterator[None]:
+    """While modules and annotations load, searches through every object take seconds, in vain.
 
-    With torch and Ray they take two seconds, and find nothing. Young cycles are freed as ever.
+    Young cycles are freed as ever.
     """
+    before = gc.get_threshold()
     gc.set_threshold(2000, 10, 1000)
-    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)

@@ -9,6 +9,7 @@ from vcray.api.sentences import sentences_of
 from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
 from vcray.extras import require_extra
+from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.split import SplitResult, split_run
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement, check_interval
 from vcray.settings import Device
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from vcray.pipelines.captions.train import TrainResult
 
 
+@few_full_collections()
 def split(
     scores: PathLike,
     annotations: PathLike,
@@ -35,6 +37,7 @@ def split(
     return split_run(scores, annotations, output, test, chosen, overwrite=overwrite)
 
 
+@few_full_collections()
 def train(
     dataset: PathLike,
     output: PathLike,
@@ -63,6 +66,7 @@ def train(
     )
 
 
+@few_full_collections()
 def evaluate(
     model: PathLike,
     dataset: PathLike,
@@ -81,6 +85,7 @@ def evaluate(
     return evaluate_run(model, dataset, split, placement)
 
 
+@few_full_collections()
 def predict(
     model: PathLike,
     captions: str | Iterable[str] = (),

@@ -4,12 +4,14 @@ from typing import Any
 
 from vcray.captions.settings import GridSettings
 from vcray.extras import require_extra
+from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
 from vcray.pipelines.placement import GPUS_PER_TRIAL, GridPlacement
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
 
 
+@few_full_collections()
 def grid(
     dataset: PathLike,
     output: PathLike,

@@ -6,6 +6,7 @@ from typing import Any
 from vcray.api.reporting import report
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import UsageError
+from vcray.garbage import few_full_collections
 from vcray.pipelines.placement import (
     CHECKPOINT_SECONDS,
     GPUS_PER_TRIAL,
@@ -19,6 +20,7 @@ from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
 
 
+@few_full_collections()
 def study(
     coco: PathLike,
     output: PathLike,

@@ -1,5 +1,7 @@
 """The command line. Each command is a module that parses, calls and prints."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -28,7 +30,7 @@ from vcray.cli.study import study
 from vcray.cli.train import train
 from vcray.cli.validate import validate
 from vcray.errors import UsageError, VcrayError
-from vcray.garbage import skip_needless_collections
+from vcray.garbage import few_full_collections
 from vcray.progress import say
 from vcray.settings import explain
 from vcray.version import __version__
@@ -65,12 +67,13 @@ for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 
+@few_full_collections()
 def main() -> None:
     """Run a command. Exits with 0 when done, 1 on failure, 2 on wrong usage, 130 if interrupted."""
-    skip_needless_collections()
     warnings.filterwarnings("ignore", module="PIL")  # Odd metadata, which changes no score.
     # Arrow's own allocator holds on to about 200 MB more for each million rows.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    atexit.register(gc.freeze)  # Else Python searches all of torch for garbage on its way out.
     try:
         app(exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -84,16 +84,15 @@ class Model(BaseModel):
             label_trees=trees("binary", train.important),
         )
 
-    def estimate(self, scenes: Scenes) -> Estimate:
+    def estimate(self, scenes: Scenes, threads: int = 1) -> Estimate:
         """Judge each object from the layout of its own scene."""
         means, parts = np.array(self.kind_means), [np.empty((2, 0))]
         for batch in scenes.batches():
             if len(batch.piece):
-                matrix = feature_matrix(
-                    why_features(batch, means), self._boosters[0].feature_name()
-                )
-                raw = [b.predict(matrix, raw_score=True, num_threads=1) for b in self._boosters]
-                parts.append(np.array(raw))
+                names = self._boosters[0].feature_name()
+                matrix = feature_matrix(why_features(batch, means), names)
+                options: dict[str, Any] = {"raw_score": True, "num_threads": threads}
+                parts.append(np.array([b.predict(matrix, **options) for b in self._boosters]))
         offset, log_odds = np.hstack(parts)
         return Estimate(np.clip(means[scenes.kind] + offset, 0, 1), expit(log_odds))
 

@@ -6,11 +6,12 @@ import pyarrow as pa
 from vcray.importance.model import Model
 from vcray.importance.scenes import Scenes
 from vcray.importance.tables import object_columns
+from vcray.threads import cores
 
 
 def rank(scenes: Scenes, model: Model) -> pa.Table:
     """One row an object: scene by scene, and in each the likeliest to be important first."""
-    estimate, columns = model.estimate(scenes), object_columns(scenes)
+    estimate, columns = model.estimate(scenes, cores()), object_columns(scenes)
     table = pa.table(columns | estimate._asdict() | {"important": estimate.important})
     order = np.lexsort((-estimate.score, -estimate.probability, scenes.scene))
     return table.take(order).add_column(1, "rank", [columns["object"].to_numpy() + 1])

@@ -44,7 +44,7 @@ def encoded(figure: Image.Image, image_format: str) -> bytes:
     """A file in one of `FORMATS`, marked as ours."""
     text = PngInfo()
     text.add_text("Comment", _MARK)
-    figure.save(content := io.BytesIO(), image_format, pnginfo=text, comment=_MARK, optimize=True)
+    figure.save(content := io.BytesIO(), image_format, pnginfo=text, comment=_MARK)
     return content.getvalue()
 
 

@@ -19,10 +19,16 @@ _NOT_METRICS = {"image_id", "width", "height", "size"}
 
 
 class Ranking(NamedTuple):
-    """Scored images from the least to the most."""
+    """Scored images from the least to the most.
+
+    Ties are in an order that the seed and the images' names decide, and not by folder. That is
+    slow to work out, so it waits until some places are asked for.
+    """
 
     values: NDArray[np.float64]
-    sources: pa.ChunkedArray
+    images: pa.Table
+    """The `value`, `source` and `image` of each, in no order."""
+    seed: int
 
 
 class RankedScores:
@@ -40,19 +46,26 @@ class RankedScores:
         self.metrics = [name for name in self._numeric if name not in _NOT_METRICS]
 
     def rank(self, metric: str, where: str = "true", seed: int = 0) -> Ranking:
-        """Ties are in an order that the seed and the images' names decide, and not by folder."""
+        """The images that have this metric and meet the condition."""
         if metric.lower() not in map(str.lower, self._numeric):
             raise UsageError(f"The run has no metric {metric}. It has {', '.join(self.metrics)}.")
         value = f"{quoted(metric)}::DOUBLE"
-        table = self.ask(
-            f"SELECT {value}, source FROM (FROM scores WHERE {where}\n) "
-            f"WHERE error IS NULL AND isfinite({value}) "
-            f"ORDER BY 1, md5_number_lower('{seed:d} ' || image), 2"
+        images = self.ask(
+            f"SELECT {value} AS value, source, image FROM (FROM scores WHERE {where}\n) "
+            f"WHERE error IS NULL AND isfinite({value})"
         )
-        return Ranking(table[0].to_numpy(), table[1])
+        return Ranking(np.sort(images["value"].to_numpy()), images, seed)
 
-    def rows(self, sources: pa.ChunkedArray) -> pa.Table:
-        """The whole rows of these images, in this order."""
+    def rows(self, ranking: Ranking, places: NDArray[np.intp]) -> pa.Table:
+        """The whole rows of the images at these places, in this order."""
+        values = ranking.values[places]
+        self._define("tied", ranking.images.filter(np.isin(ranking.images["value"], values)))
+        tied = self.ask(
+            "SELECT value, source FROM tied "
+            f"ORDER BY value, md5_number_lower('{ranking.seed:d} ' || image), source"
+        )
+        among_equals = places - np.searchsorted(ranking.values, values)
+        sources = tied["source"].take(np.searchsorted(tied["value"], values) + among_equals)
         self._define("wanted", pa.table({"source": sources, "place": np.arange(len(sources))}))
         return self.ask(
             "SELECT scores.* FROM scores JOIN wanted USING (source) ORDER BY wanted.place"

@@ -14,7 +14,7 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from vcray.captions.training.events import Checkpoint, Event, Trained
 from vcray.errors import VcrayError
-from vcray.garbage import skip_needless_collections
+from vcray.garbage import few_full_collections
 from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
 from vcray.pipelines.resources import RESTARTS, Resources
@@ -85,8 +85,8 @@ def _run(team: Team, mailbox: str, scratch: str) -> str | None:
     return None
 
 
+@few_full_collections()
 def _work(team: Team, mailbox: str, scratch: str) -> None:
-    skip_needless_collections()
     from vcray.pipelines.captions.train_worker import work
 
     work(team, mailbox, scratch)

@@ -51,7 +51,7 @@ def select_run(
     with ranked_scores(locate(run)) as scores:
         ranking = scores.rank(settings.metric, settings.where or "true", settings.seed)
         groups = _pick(ranking, settings)
-        table = scores.rows(ranking.sources.take(np.concatenate(list(groups.values()))))
+        table = scores.rows(ranking, np.concatenate(list(groups.values())))
     if len(groups) > 1:
         sizes = [len(places) for places in groups.values()]
         table = table.append_column("group", pa.array(np.repeat(list(groups), sizes)))

@@ -86,7 +86,7 @@ def _metric(scores: RankedScores, name: str) -> Metric:
     ranking = scores.rank(name)
     each = _IMAGES_A_STOP if name == _DEFAULT else 1
     stops = along_percentiles(len(ranking.values), _STOPS, each)
-    rows = iter(scores.rows(ranking.sources.take(np.concatenate(list(stops.values())))).to_pylist())
+    rows = iter(scores.rows(ranking, np.concatenate(list(stops.values()))).to_pylist())
     gallery = {percentile: [next(rows) for _ in places] for percentile, places in stops.items()}
     pearson = scores.ask(f"SELECT nullif(corr(value, {_DEFAULT}), 'nan') {_finite(name)}")[0][0]
     return Metric(histogram(ranking.values, name), gallery, pearson.as_py())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ray
 
-from vcray.garbage import skip_needless_collections
+from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.grid.messages import Ended, Failed, News
 from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
@@ -91,8 +91,8 @@ def _tune(trials: int, slots: Slots, mailbox: str, scratch: str) -> None:
     tell(Ended())
 
 
+@few_full_collections()
 def _work(slots: Slots, mailbox: str, config: dict[str, int]) -> None:
-    skip_needless_collections()
     from vcray.pipelines.captions.grid.worker import work
 
     work(config["number"], mailbox, threads=max(1, int(slots.cpus)), use_gpu=bool(slots.gpus))

@@ -13,7 +13,7 @@ from vcray.captions.packed import can_pack, first_token_states
 from vcray.captions.tokens import Rows, Tokens
 from vcray.hardware import has_bfloat16
 
-_TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # On a CPU, as many as stay in its cache.
+_TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 32768}  # On a CPU, as many as stay in its cache.
 
 # On a CPU, torch keeps a kernel for each of the last 1,024 shapes. Packed batches seldom repeat
 # a shape, so that would only hold gigabytes. Both limits are read at the first multiplication.

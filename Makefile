@@ -21,16 +21,15 @@ lint: install
 
 bench: install reference
 	$(REFERENCE)/bin/python -m benchmarks.kernel
-	$(BIN)/python -m benchmarks.startup
+	$(BIN)/python -m benchmarks.paths
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.listing
 	$(BIN)/python -m benchmarks.million
 	$(BIN)/python -m benchmarks.nodes
 	$(BIN)/python -m benchmarks.metrics
-	$(BIN)/python -m benchmarks.using
+	$(BIN)/python -m benchmarks.galleries
 	$(BIN)/python -m benchmarks.importance
 	$(BIN)/python -m benchmarks.captions
-	$(BIN)/python -m benchmarks.split
 	$(BIN)/python -m benchmarks.hypernyms
 	$(BIN)/python -m benchmarks.grid
 

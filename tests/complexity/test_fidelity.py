@@ -55,7 +55,12 @@ def test_counts_agree_with_the_authors_labels(data, scores):
 
 @needs_reference
 @pytest.mark.parametrize(
-    ("every", "on_ray"), [(30, False), (200, True), pytest.param(1, False, marks=pytest.mark.long)]
+    ("every", "on_ray"),
+    [
+        (30, False),
+        (200, True),
+        pytest.param(1, False, marks=[pytest.mark.long, pytest.mark.timeout(3600)]),
+    ],
 )
 def test_pymeanshift_gives_the_reference_counts_exactly(reference, tmp_path, every, on_ray):
     sample = list(reference)[::every]

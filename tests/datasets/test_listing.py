@@ -53,7 +53,7 @@ def test_a_folder_gives_each_image_under_its_exact_name(put):
     assert contents(folder) == contents(folder + "/") == IMAGES
     listing = Listing([folder])
     assert {entry.source for entry in listing} == {f"{folder}/{name}" for name in IMAGES}
-    assert listing.passed_over == {"hidden": 2, ".ds_store": 1, ".db": 1, ".txt": 1}
+    assert listing.passed_over == {"hidden": 3, ".db": 1, ".txt": 1}
 
 
 def test_files_are_taken_one_by_one_as_a_shell_gives_them(put):

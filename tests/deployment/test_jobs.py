@@ -8,12 +8,14 @@ from ray._private.runtime_env.packaging import create_package
 from ray.dashboard.modules.job.cli import submit
 from ray.runtime_env import RuntimeEnv
 
+from tests.support.commands import run
 from tests.support.deployment import BUCKET, ROOT, documented, ray_job, stack, text
+from tests.support.manual import blocks
 from vcray.cli import app
 from vcray.pipelines.study.folder import STAGES
 from vcray.pipelines.study.settings import StudySettings
 
-LINES = documented("ray job submit", "jobs/README.md")
+LINES = documented("ray job submit --runtime-env", "jobs/README.md")
 PIPELINES = {"fetch-coco", "study", "score", "split", "train", "predict", "grid", "importance"}
 
 
@@ -72,6 +74,19 @@ def test_the_upload_is_the_package_and_the_settings_whatever_else_lies_about(tmp
 def test_the_studys_file_spells_out_the_defaults():
     settings = StudySettings.of(**yaml.safe_load(text("jobs/study.yaml")))
     assert settings.as_recorded() == StudySettings().as_recorded()
+
+
+def test_the_small_settings_and_those_of_the_manual_are_accepted():
+    for source in text("jobs/small.yaml"), dict(blocks("docs/study.md"))["yaml"]:
+        assert StudySettings.of(**yaml.safe_load(source)).grid.epochs == 1
+
+
+def test_a_job_writes_nothing_into_its_own_upload(tmp_path, data):
+    upload = tmp_path / "runtime_resources/working_dir_files/_ray_pkg_0"
+    upload.mkdir(parents=True)
+    done = run("score", data / "coco-grey", "-o", "run", cwd=upload, status=1)
+    assert "Give an absolute path" in done.stderr
+    assert list(upload.iterdir()) == []
 
 
 def test_athena_reads_the_scores_of_the_documented_study_of_the_documented_copy():

@@ -66,7 +66,7 @@ def write_inputs(folder, data):
     pq.write_table(vcray.score(folder / "coco").table, folder / "scores.parquet")
     dataset = vcray.split(folder / "scores.parquet", folder / "coco", folder / "dataset")
     pq.write_table(dataset.table.select(["image", "caption"]), folder / "captions.parquet")
-    (folder / "small.yaml").write_text(dict(manual.blocks("docs/study.md"))["yaml"])
+    copy(manual.ROOT / "jobs", folder / "jobs")
     for name in ENCODERS:
         tiny_encoder(folder / name, coco)
     return folder

@@ -81,6 +81,7 @@ def test_an_image_that_crashes_its_worker_becomes_an_error_row(tmp_path):
     assert rows.pop(13)["error"].startswith("crashed")
     assert rows == expected[:13] + expected[14:]
     assert "Failed: 1 crashed" in done.stdout
+    assert ": crashed: its worker died" in done.stdout
     assert all("images" in line for line in done.stderr.splitlines()[1:])
 
 

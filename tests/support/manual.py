@@ -81,8 +81,8 @@ NOT_RUN = {
     r"(id=\$\()?aws |export (AWS_\w+|BUCKET|RAY_API_\w+)=|ray (up|dashboard|down) ": _AWS,
     r"(docker|envsubst) ": "It needs Docker and Kubernetes.",
     r"vcray fetch-coco ": "It needs COCO's server. tests/pipelines/test_fetch.py uses a mirror.",
-    r"ray job submit ": "tests/deployment/test_jobs.py parses all, and the cluster tests submit "
-    "fetch-coco, score and study.",
+    r"ray (get-auth-token|start) ": "tests/deployment/test_one_machine.py runs it.",
+    r"ray job submit ": "tests/pipelines/study/test_jobs.py and test_fetch_job.py submit them.",
 }
 """How the shell lines start that tests/manual does not run, and why."""
 

@@ -45,5 +45,7 @@ def as_published(coco):
 def documented_job(command, bucket):
     """What follows `ray job submit` in that command's line of jobs/README.md."""
     text = (PROJECT / "jobs/README.md").read_text().replace("$BUCKET", bucket)
-    (line,) = re.findall(rf"^ray job submit (.* -m vcray {command} .*)$", text, re.MULTILINE)
+    (line,) = re.findall(
+        rf"^ray job submit (--runtime-env .* -m vcray {command} .*)$", text, re.MULTILINE
+    )
     return shlex.split(line)

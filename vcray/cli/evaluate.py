@@ -68,4 +68,6 @@ def _value(row: Mapping[str, Any], name: str) -> str:
 
 
 def _interval(row: Mapping[str, Any], name: str) -> str:
+    if row[f"{name}_low"] == row[f"{name}_high"]:  # Too few images for resamples to differ.
+        return _value(row, name)
     return f"{_value(row, name)} ({_value(row, name + '_low')} to {_value(row, name + '_high')})"

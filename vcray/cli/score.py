@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 import vcray
-from vcray.cli.printing import print_json, printable_lines
+from vcray.cli.printing import print_json, printable, printable_lines
 from vcray.cli.score_rows import print_scores
 from vcray.cli.tables import print_table
 from vcray.complexity.metrics import ALWAYS
@@ -17,7 +17,11 @@ from vcray.progress import progress, say
 from vcray.settings import Device
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from vcray.pipelines.score.summary import Summary
+
+_MOST_FAILURES = 3
 
 
 def score(
@@ -61,7 +65,8 @@ def score(
         summary = result.summary
         if json:
             print_table(result.table, json=True)
-        (say if json else print)(printable_lines(f"{summary}\n\nThe table is in {output}"))
+        parts = [str(summary), *_first_failures(result.table), f"The table is in {output}"]
+        (say if json else print)(printable_lines("\n\n".join(parts)))
     elif address or overwrite:
         raise UsageError("--address and --overwrite go with an output folder: add -o RUN.")
     else:
@@ -70,6 +75,14 @@ def score(
             say(printable_lines(f"\n{summary}"))
     if not summary.scored:
         raise VcrayError("No image could be scored.")
+
+
+def _first_failures(table: "pa.Table") -> list[str]:
+    """A paragraph, or none."""
+    failed = table.select(["image", "error"]).drop_null()
+    lines = [printable(": ".join(row.values())) for row in failed[:_MOST_FAILURES].to_pylist()]
+    lines += ["The column `error` has the other failures."] * (len(failed) > _MOST_FAILURES)
+    return ["\n".join(lines)] if lines else []
 
 
 def _score_here(

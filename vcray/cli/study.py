@@ -16,6 +16,11 @@ from vcray.settings import Device
 if TYPE_CHECKING:
     from vcray.pipelines.study.run import StudyResult
 
+_UNTRAINED = {
+    "not_trainable": "with too few captions or one class",
+    "failed": "failed, which a rerun tries again",
+}
+
 
 def study(
     coco: str,
@@ -64,19 +69,21 @@ def study(
         print_table(result.grid.results, json=True)
     else:
         print_columns(_summary(result), "<<")
-        query = f'vcray query {shlex.quote(output)} "SELECT * FROM results"'
+        page = f"{output.rstrip('/')}/reports/grid.html"
         print()
-        print(printable(f"The study is in {output}. Next: {query}"))
+        print(printable(f"The paper's tables and figures are in {page}"))
+        print(printable(f"For the rest: vcray query {shlex.quote(output)}"))
     check_trials(result.grid)
 
 
 def _summary(result: "StudyResult") -> list[tuple[str, str]]:
-    counts, failed = result.scores.counts, result.grid.counts["failed"]
-    cells = f"{result.grid.counts['trained']:,} of {len(result.grid.trials):,} cells trained"
+    counts, grid = result.scores.counts, result.grid.counts
+    cells = [f"{grid['trained']:,} of {len(result.grid.trials):,} cells trained"]
+    cells += [f"{grid[kind]:,} {words}" for kind, words in _UNTRAINED.items() if grid[kind]]
     return [
         ("scores", f"{counts['scored']:,} of {counts['images']:,} images"),
         ("dataset", f"{len(result.dataset.table):,} captions"),
         *((task, str(model.best)) for task, model in result.models.items()),
-        ("grid", cells + (f"; {failed:,} failed, which a rerun tries again" if failed else "")),
+        ("grid", "; ".join(cells)),
         ("reports", ", ".join(page.rpartition("/")[2] for page in result.reports)),
     ]

@@ -5,6 +5,7 @@ from typing import Any
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
 from vcray.errors import UsageError
+from vcray.storage.local import is_uploaded
 from vcray.storage.stores import store_of
 
 
@@ -13,7 +14,8 @@ def read_settings(location: str) -> dict[str, Any]:
     store = store_of(location)
     file = store.stat(location)
     if not file or file.is_folder:
-        raise UsageError(f"There is no settings file at {location}.")
+        hint = " A job uploads only vcray/ and jobs/: put it in jobs/." * is_uploaded(location)
+        raise UsageError(f"There is no settings file at {location}.{hint}")
     try:
         sections = yaml.load(store.read(file), _Loader)
     except yaml.MarkedYAMLError as error:

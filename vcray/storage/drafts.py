@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 from vcray.errors import StorageError
 from vcray.storage.file import File, join
+from vcray.storage.local import refuse_uploaded
 from vcray.storage.stores import is_remote, store_of
 
 PIECE = 8 << 20
@@ -62,6 +63,7 @@ class _LocalDraft:
     @classmethod
     @contextmanager
     def opened(cls, draft: str, location: str) -> Iterator[Draft]:
+        refuse_uploaded(location)
         with _writing(location):
             Path(draft).parent.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT, 0o666)

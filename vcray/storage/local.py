@@ -15,6 +15,20 @@ from vcray.storage.file import File
 UNFINISHED = "_writing-"
 
 
+def is_uploaded(location: str) -> bool:
+    """Whether this is in the copy of the code that a Ray job starts in, and that Ray removes."""
+    return "/runtime_resources/working_dir_files/" in location
+
+
+def refuse_uploaded(location: str) -> None:
+    """A job would succeed, and its results be lost."""
+    if is_uploaded(location):
+        raise StorageError(
+            "In a Ray job, a relative path lies in a temporary copy of the code, so the results "
+            "would be lost. Give an absolute path, or s3://."
+        )
+
+
 def stat(location: str) -> File | None:
     """Describe what is there. A broken link is a file that cannot be read; a pipe is nothing."""
     try:
@@ -65,6 +79,7 @@ def open_file(file: File, *, streaming: bool) -> BinaryIO:  # noqa: ARG001
 
 def write(location: str, content: bytes) -> None:
     """Write under another name, then rename."""
+    refuse_uploaded(location)
     target = Path(location)
     draft = target.with_name(UNFINISHED + uuid.uuid4().hex)
     try:

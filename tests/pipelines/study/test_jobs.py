@@ -1,5 +1,6 @@
 """The documented jobs on a real cluster, from S3 to S3, and each thing that can go wrong there."""
 
+import hashlib
 import json
 
 import psutil
@@ -9,6 +10,7 @@ import vcray
 from tests.support.cluster import Cluster, needs_namespaces
 from tests.support.commands import json_rows
 from tests.support.s3 import SECRET
+from tests.support.study import documented_job
 
 pytestmark = [needs_namespaces, pytest.mark.timeout(1800)]
 
@@ -132,6 +134,26 @@ def test_of_the_same_job_twice_one_finishes_the_study(cluster, site, expected, s
     (failed,) = [job for job in jobs if job.details["status"] == "FAILED"]
     assert "Another command is writing" in failed.log
     assert site.outcome(root) == expected
+
+
+@pytest.mark.long
+def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
+    cluster, site, expected, few_scenes
+):
+    bucket = site.bucket
+    bucket.put_folder("abstract-scenes", few_scenes)
+    training = "--base-model", f"{bucket.uri}/encoder", "--epochs", 2, "--batch-size", 64
+    cells = "--task", "regression", "--domain", "all", "--level", 0, "--level", 1
+    options = {"train": training, "grid": training + cells}
+    for command in ("score", "split", "train", "predict", "grid", "importance"):
+        cluster.submit(*documented_job(command, bucket.name), *options.get(command, ())).wait()
+    for name in ("scores", "dataset", "grid/results"):
+        assert site.rows(name) == expected[name]
+    weights = hashlib.sha256(bucket.get("model/model.safetensors")).digest()
+    assert weights == expected["models/regression/model.safetensors"]
+    captions = [row["caption"] for row in expected["dataset"]]
+    assert [row["caption"] for row in site.rows("predictions")] == captions
+    assert len({row["scene"] for row in site.rows("importance/predictions")}) == 301
 
 
 def test_a_job_that_cannot_start_fails_and_names_all_that_it_lacks(cluster, site):

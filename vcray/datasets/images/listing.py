@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.entry import Entry
-from vcray.datasets.images.names import as_text, kind_by_suffix, kind_of, suffix
+from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
 from vcray.storage.patterns import expand
@@ -99,5 +99,5 @@ class Listing:
             raise VcrayError(f"Nothing is at {location}. Check the path.")
 
     def _pass_over(self, name: str) -> None:
-        is_hidden = kind_of(name) is None and kind_by_suffix(name) is not None
-        self.passed_over["hidden" if is_hidden else as_text(suffix(name)) or "no extension"] += 1
+        ending = as_text(suffix(name)) or "no extension"
+        self.passed_over["hidden" if is_hidden(name) else ending] += 1

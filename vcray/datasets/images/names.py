@@ -45,9 +45,14 @@ def suffix(path: str) -> str:
     return ".tar.gz" if last == "gz" and stem.endswith(".tar") else dot + last
 
 
+def is_hidden(path: str) -> bool:
+    """Whether viewers hide this file, or a folder above it."""
+    return bool(_HIDDEN.search(path))
+
+
 def kind_of(path: str) -> str | None:
     """`image`, a kind of archive, or None for a file that is neither or that viewers hide."""
-    return None if _HIDDEN.search(path) else kind_by_suffix(path)
+    return None if is_hidden(path) else kind_by_suffix(path)
 
 
 def kind_by_suffix(path: str) -> str | None:

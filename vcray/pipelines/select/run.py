@@ -117,6 +117,8 @@ def _summary(ranking: Ranking, groups: dict[str, Places], settings: SelectSettin
         + (f" ({name} {len(places):,})" if len(groups) > 1 else "")
         for name, places in groups.items()
     )
+    if len(steps := np.diff(ranking.values[groups.get("spread", [])])):
+        ranges += f", in steps of {steps.min():.3g} to {steps.max():.3g}"
     among = "images that meet the condition" if settings.where else "scored images"
     picked = sum(map(len, groups.values()))
     return f"Picked {picked:,} of {len(ranking.values):,} {among}: {settings.metric} {ranges}."

@@ -26,6 +26,11 @@ class Value(NamedTuple):
         return fmean(self.seeds)
 
     @property
+    def has_interval(self) -> bool:
+        """Not where every resample agreed, as those of one image do: that shows no certainty."""
+        return self.low < self.high
+
+    @property
     def spread(self) -> float | None:
         """The standard deviation over the seeds, if there are several."""
         return stdev(self.seeds) if len(self.seeds) > 1 else None

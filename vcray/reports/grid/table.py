@@ -34,7 +34,7 @@ class Column(NamedTuple):
             if entry.spread or (entry.spread == 0 and self.has_interval):
                 return format(entry.mean, form), f"± {entry.spread:{form}}"
             interval = f"{entry.low:{form}} to {entry.high:{form}}"
-            return format(entry.mean, form), interval if self.has_interval else ""
+            return format(entry.mean, form), interval * (self.has_interval and entry.has_interval)
         if entry is None or isinstance(entry, str):
             return entry or "\u2013", ""
         return format(entry, "," if isinstance(entry, int) else form), ""

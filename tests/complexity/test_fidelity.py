@@ -59,7 +59,7 @@ def test_counts_agree_with_the_authors_labels(data, scores):
     [
         (30, False),
         (200, True),
-        pytest.param(1, False, marks=[pytest.mark.long, pytest.mark.timeout(3600)]),
+        pytest.param(1, True, marks=[pytest.mark.long, pytest.mark.timeout(3600)]),
     ],
 )
 def test_pymeanshift_gives_the_reference_counts_exactly(reference, tmp_path, every, on_ray):

@@ -150,7 +150,7 @@ def test_a_stop_at_any_write_leaves_one_table_and_loses_no_score(tmp_path, monke
         ({"metric": "beauty"}, "the metrics are clutter, compression_ratio, edge_density"),
         ({"head": "nowhere.json"}, "There is no head at"),
         ({"head": __file__}, "is not a head"),
-        ({"device": "tpu"}, "auto, cpu or gpu"),
+        ({"device": "tpu"}, "'auto', 'cpu' or 'gpu'"),
     ],
 )
 def test_a_wrong_metric_leaves_the_run_as_it_was(tmp_path, settings, message):

@@ -1,5 +1,6 @@
 """`validate` and `calibrate`, from files to figures."""
 
+import json
 import shutil
 import sys
 
@@ -107,8 +108,10 @@ def test_calibrate_replaces_only_a_head_and_only_when_told(rated, tmp_path):
     done = run("calibrate", rated, "-o", head, "--metric", "clutter")
     assert "cross-validated" in done.stdout
     assert done.stdout.endswith(f"--head {head}\n")
-    before = head.read_bytes()
+    weights = json.loads(head.read_bytes())["weights"]
     vcray.calibrate(rated, head, metric="clutter")
+    before = head.read_bytes()
+    assert json.loads(before)["weights"] == weights  # With MKL, threads move the bias's last bit.
     with pytest.raises(vcray.VcrayError, match="give --overwrite"):
         vcray.calibrate(other, head, metric="clutter")
     with pytest.raises(vcray.VcrayError, match="is not a head"):

@@ -153,7 +153,8 @@ def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
     assert weights == expected["models/regression/model.safetensors"]
     captions = [row["caption"] for row in expected["dataset"]]
     assert [row["caption"] for row in site.rows("predictions")] == captions
-    assert len({row["scene"] for row in site.rows("importance/predictions")}) == 301
+    objects = (few_scenes / "Scenes_some.txt").read_text().count(".png")
+    assert len(site.rows("importance/predictions")) == objects
 
 
 def test_a_job_that_cannot_start_fails_and_names_all_that_it_lacks(cluster, site):

@@ -1,4 +1,4 @@
-"""What the cases read. No speed was tuned on SAVOIAS's images, or on Abstract Scenes' sentences."""
+"""What the cases read. The kernels and the caption models were tuned on other data than these."""
 
 import functools
 import json

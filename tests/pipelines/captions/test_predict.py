@@ -1,14 +1,17 @@
 """Predicting and evaluating with a trained model."""
 
 import math
+import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from safetensors.numpy import save_file
+from scipy.special import logit
 from sklearn.metrics import average_precision_score
 
 import vcray
-from tests.support.captions import scenes, write_csv
+from tests.support.captions import scenes, weights, write_csv
 from tests.support.commands import json_rows, run
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.stage import StageFolder
@@ -116,3 +119,14 @@ def test_evaluation_has_a_row_for_each_domain_and_warns_of_another_data_set(mode
     assert ["food", str(food)] in [line.split()[:2] for line in done.stdout.splitlines()]
     assert "another data set" in done.stderr
     assert len(vcray.evaluate(model, tmp_path)) == 2 * 13
+
+
+def test_a_model_that_has_changed_since_the_last_call_is_read_again(model, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "model")
+    before = vcray.predict(folder, "a crowd")["prediction"][0].as_py()
+    changed = weights(folder)
+    changed["classifier.bias"] = changed["classifier.bias"] + 1
+    save_file(changed, tmp_path / "new", {"format": "pt"})
+    (tmp_path / "new").replace(folder / "model.safetensors")
+    after = vcray.predict(folder, "a crowd")["prediction"][0].as_py()
+    assert logit(after) == pytest.approx(logit(before) + 1, abs=1e-4)

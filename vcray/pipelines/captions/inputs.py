@@ -82,7 +82,10 @@ def _to_split(rows: pa.Table, domains: list[str]) -> Split:
 def read_model(path: PathLike) -> tuple["Model", RunRecord]:
     """From the folder that `vcray train` wrote. The last one is kept, for calls in a loop."""
     record = RunFolder(path).finished_record(MODEL_KIND)
-    return _load(location := locate(path), tuple(store_of(location).children(location))), record
+    location = locate(path)
+    model = _load(location, tuple(store_of(location).children(location)))
+    model.encoder.cpu()  # An earlier call may have left it on a GPU, which Ray's workers may lack.
+    return model, record
 
 
 @lru_cache(maxsize=1)

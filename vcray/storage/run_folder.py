@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from vcray.errors import VcrayError
 from vcray.storage.file import join
+from vcray.storage.parquet import ParquetFile
 from vcray.storage.record import RunRecord, record_of
 from vcray.storage.stores import PathLike, locate, store_of
 
@@ -44,7 +45,7 @@ class RunFolder:
         """The table in NAME.parquet."""
         content = pa.BufferReader(self.read(f"{name}.parquet"))
         try:
-            return pq.ParquetFile(content).read()
+            return ParquetFile(content).read()
         except (pa.ArrowException, OSError):
             raise VcrayError(
                 f"{join(self.location, name)}.parquet is damaged. "

@@ -20,6 +20,7 @@ from vcray.errors import StorageError, SupersededError
 from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
 from vcray.storage.output import open_output
+from vcray.storage.parquet import ParquetFile
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import ARCHIVE_INDEX, SCHEMA, TABLE_FILE
 from vcray.storage.stores import store_of
@@ -166,7 +167,7 @@ class ScoreFolder:
     def _read(self, file: File) -> pa.Table:
         try:
             content = pa.BufferReader(self._store.read(file))
-            table = pq.ParquetFile(content).read(self.schema.names, use_threads=False)
+            table = ParquetFile(content).read(self.schema.names)
             for field in list(self.schema)[len(SCHEMA) :]:
                 if field.name not in table.column_names:
                     table = table.append_column(field, pa.nulls(len(table), field.type))

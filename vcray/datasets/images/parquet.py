@@ -4,17 +4,17 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from vcray.datasets.images.entry import Entry, Member
 from vcray.datasets.images.names import kind_of
+from vcray.storage.parquet import ParquetFile
 
 _BUFFER_BYTES, _ROWS_AT_ONCE = 1 << 20, 16
 
 
 def members(archive: BinaryIO) -> Iterator[Member]:
     """The rows, without reading their images. A row's size is its row group's mean."""
-    table = pq.ParquetFile(archive)
+    table = ParquetFile(archive)
     leaves = [table.schema.column(i).path for i in range(len(table.schema))]
     column = _image_column(table.schema_arrow)
     if column is None:
@@ -34,14 +34,14 @@ def members(archive: BinaryIO) -> Iterator[Member]:
 
 def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
     """A function that reads rows, in order, holding only a few at a time."""
-    table = pq.ParquetFile(archive, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+    table = ParquetFile(archive, buffer_size=_BUFFER_BYTES)
     group, cells = -1, enumerate[pa.Scalar](())
 
     def read(entry: Entry) -> bytes:
         nonlocal group, cells
         if entry.stream != group:
             group = entry.stream
-            batches = table.iter_batches(_ROWS_AT_ONCE, [group], [entry.detail], use_threads=False)
+            batches = table.iter_batches(_ROWS_AT_ONCE, [group], [entry.detail])
             cells = enumerate(cell for batch in batches for cell in pa.table(batch).flatten()[0])
         for row, cell in cells:
             if row == entry.offset:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from vcray.datasets.tables.headers import places_of
 from vcray.errors import VcrayError
 from vcray.storage.catalog import parquet_files
 from vcray.storage.file import File
+from vcray.storage.parquet import ParquetFile
 from vcray.storage.record import RECORD
 from vcray.storage.run_folder import RunFolder
 from vcray.storage.stores import store_of
@@ -18,7 +18,7 @@ def read_parquet(file: File, wanted: Collection[str]) -> pa.Table:
     """Only the wanted columns are read."""
     with store_of(file.location).open_file(file, streaming=False) as stream:
         try:
-            parquet = pq.ParquetFile(stream)
+            parquet = ParquetFile(stream)
             titles = parquet.schema_arrow.names
             places = places_of(file.location, titles, wanted)
             return parquet.read([titles[at] for at in places.values()]).rename_columns(list(places))

@@ -56,7 +56,7 @@ def study(tmp_path_factory):
     one = pa.table({"method": ["never"]})
     store_run(root / "importance", "importance", {"results": one, "predictions": one})
     for task in ("regression", "classification"):
-        history = {"epochs": [{"epoch": 1, "loss": len(task) / 100}]}
+        history = {"recipe": {}, "epochs": [{"epoch": 1, "loss": len(task) / 100}]}
         model = store_run(root / "models" / task, "train", {})
         (model / "_training.json").write_text(json.dumps(history))
     return root
@@ -189,6 +189,14 @@ def test_a_damaged_table_is_named(tmp_path):
     (tmp_path / "captions.parquet").write_bytes(b"PAR1" * 9)
     with pytest.raises(VcrayError, match=r"captions\.parquet is damaged"):
         vcray.query(tmp_path, "FROM captions")
+
+
+def test_a_damaged_history_is_named(tmp_path):
+    store_run(tmp_path, "train", {})
+    (tmp_path / "_training.json").write_text('{"recipe": {"epo')
+    for read in (vcray.query, vcray.report):
+        with pytest.raises(VcrayError, match=r"_training\.json is damaged"):
+            read(tmp_path)
 
 
 def test_on_s3_only_the_needed_column_is_fetched(bucket, tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """The page of a trained model."""
 
-import json
 from functools import partial
 
 from matplotlib.axes import Axes
@@ -9,22 +8,22 @@ from matplotlib.ticker import MaxNLocator
 from vcray.captions.training.events import Epoch, best_epoch
 from vcray.reports.figures import COLORS, svg
 from vcray.reports.frame import fill
-from vcray.storage.catalog import HISTORY
+from vcray.storage.history import History
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
 
 
 def page(folder: RunFolder, record: RunRecord) -> str:
     """Each epoch's figures on val, and the recipe as it was worked out."""
-    history = json.loads(folder.read(HISTORY))
-    epochs = [Epoch(**epoch) for epoch in history["epochs"]]
+    history = History.read(folder)
+    epochs = [Epoch(**epoch) for epoch in history.epochs]
     best = best_epoch(epochs)
     return fill(
         "model.html",
         record,
         epochs=epochs,
         best=best,
-        recipe=history["recipe"],
+        recipe=history.recipe,
         curve=svg(partial(_draw, epochs, best), height=2.7),
     )
 

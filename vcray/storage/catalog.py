@@ -1,20 +1,20 @@
 """A run's tables by name, whatever kind of run it is."""
 
-import json
 from collections import Counter
 from typing import TypeAlias
 
 import pyarrow as pa
 
 from vcray.storage.file import File, join
+from vcray.storage.history import HISTORY, History
 from vcray.storage.record import RunRecord
+from vcray.storage.run_folder import RunFolder
 from vcray.storage.scores import TABLE_FILE
 from vcray.storage.stores import store_of
 
 Source: TypeAlias = list[File] | pa.Table
 """A table's Parquet files, or its rows."""
 
-HISTORY = "_training.json"
 STAGES = ("scores", "dataset", "models/regression", "models/classification", "grid", "importance")
 """The folders of a study's runs."""
 _UNPREFIXED = ("scores", "dataset", "grid")
@@ -31,15 +31,13 @@ def tables_of(folder: str, record: RunRecord) -> dict[str, Source]:
     """Each Parquet file is the table of its name, but those that scoring wrote are `scores`."""
     if record.kind == "study":
         return _study_tables(folder)
-    store = store_of(folder)
-    files = [file for file in store.children(folder) if not file.is_folder]
+    files = [file for file in store_of(folder).children(folder) if not file.is_folder]
     parquet = parquet_files(files, record)
     if record.kind == "score":
         return {"scores": parquet} if parquet else {}
     tables: dict[str, Source] = {file.name.removesuffix(".parquet"): [file] for file in parquet}
-    for file in files:
-        if file.name == HISTORY:
-            tables["epochs"] = pa.Table.from_pylist(json.loads(store.read(file))["epochs"])
+    if any(file.name == HISTORY for file in files):
+        tables["epochs"] = pa.Table.from_pylist(History.read(RunFolder(folder)).epochs)
     return tables
 
 

@@ -37,6 +37,12 @@ class RunFolder:
             raise VcrayError(f"{self.location} has lost {name}. Run its command again.")
         return self._store.read(file)
 
+    def damage(self, name: str) -> VcrayError:
+        """The error for a file that cannot be made sense of."""
+        return VcrayError(
+            f"{join(self.location, name)} is damaged. Run its command again, with --overwrite."
+        )
+
     def write(self, name: str, content: bytes) -> None:
         """Create or replace a file."""
         self._store.write(join(self.location, name), content)
@@ -47,10 +53,7 @@ class RunFolder:
         try:
             return ParquetFile(content).read()
         except (pa.ArrowException, OSError):
-            raise VcrayError(
-                f"{join(self.location, name)}.parquet is damaged. "
-                "Run its command again, with --overwrite."
-            ) from None
+            raise self.damage(f"{name}.parquet") from None
 
     def write_table(self, name: str, table: pa.Table) -> None:
         """Create or replace NAME.parquet."""

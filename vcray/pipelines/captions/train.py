@@ -1,7 +1,6 @@
 """A training run: prepare the job here, run it on Ray Train, and publish the model."""
 
 import hashlib
-import json
 import os
 import re
 import time
@@ -19,8 +18,8 @@ from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
-from vcray.storage.catalog import HISTORY
 from vcray.storage.folders import local_copy, publishing
+from vcray.storage.history import HISTORY, History
 from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, is_remote, locate, store_of
 
@@ -68,8 +67,8 @@ def train_run(
     data = Dataset.read(dataset)
     folder = model_folder(output, settings, data, overwrite=overwrite)
     if folder.is_finished(WEIGHTS, HISTORY):
-        history = json.loads(folder.read(HISTORY))
-        return TrainResult(folder.location, [Epoch(**epoch) for epoch in history["epochs"]])
+        epochs = [Epoch(**epoch) for epoch in History.read(folder).epochs]
+        return TrainResult(folder.location, epochs)
 
     from vcray.pipelines.runtime import ray_session
 
@@ -155,8 +154,8 @@ def publish(
             folder.record.digests["weights"] = hashlib.file_digest(file, "sha256").hexdigest()
         folder.claim.confirm()
     epochs = [epoch._asdict() for epoch in outcome.epochs]
-    history = {"recipe": asdict(job.recipe), "epochs": epochs}
-    folder.write(HISTORY, json.dumps(history, indent=2).encode())
+    history = History(recipe=asdict(job.recipe), epochs=epochs)
+    folder.write(HISTORY, history.model_dump_json(indent=2).encode())
     counts = {"captions": len(job.train.tokens), "cut": job.train.tokens.cut}
     folder.finish(counts, timings, scratch=re.escape(_CHECKPOINT))
 

@@ -13,7 +13,8 @@ from vcray.captions.packed import can_pack, first_token_states
 from vcray.captions.tokens import Rows, Tokens
 from vcray.hardware import has_bfloat16
 
-_TOKENS_AT_ONCE = {"cpu": 2048, "cuda": 32768}  # On a CPU, as many as stay in its cache.
+# In float32, and twice as many in bfloat16. On a CPU, as many as stay in its cache.
+_TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 16384}
 
 # On a CPU, torch keeps a kernel for each of the last 1,024 shapes. Packed batches seldom repeat
 # a shape, so that would only hold gigabytes. Both limits are read at the first multiplication.
@@ -51,7 +52,8 @@ class Network(nn.Module):
         self.eval()
         predictions = np.empty(len(tokens))
         lengths = np.maximum(tokens.lengths, self.padded_to or 0)
-        for rows in _of_like_length(lengths, _TOKENS_AT_ONCE[self.model.device.type]):
+        room = _TOKENS_AT_ONCE[self.model.device.type] * (2 if self.is_mixed else 1)
+        for rows in _of_like_length(lengths, room):
             predictions[rows] = self(tokens[rows]).sigmoid().cpu().numpy()
             advance(len(rows))
         return predictions

@@ -8,6 +8,8 @@ from pydantic import Field, field_validator
 from vcray.complexity.metrics import ALWAYS, metric_names
 from vcray.settings import Settings
 
+Profiles = Literal["convert", "ignore"]
+
 
 class ScoreSettings(Settings):
     """Further metrics, the paper's five parameters (section 5.1), the size and the segmenter."""
@@ -29,6 +31,8 @@ class ScoreSettings(Settings):
     """Regions whose colours differ by more than this, in CIEDE2000, are distinct."""
     max_side: int = Field(default=640, ge=0)
     """Scale larger images down to this longer side, as counts grow with size. 0 keeps the size."""
+    profiles: Profiles = "convert"
+    """Convert an image with a colour profile to sRGB, or ignore the profile as the paper does."""
     segmenter: Literal["vcray", "pymeanshift"] = "vcray"
     """pymeanshift gives the paper's exact counts, slowly. It needs `make reference`."""
 

@@ -12,9 +12,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No fastmath: thresholds decide the counts, so every CPU must round the same way.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 
-_SOURCES = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-).hexdigest()[:8]
+# What kernels call or read outside their own files.
+_SHARED = ("jit/*.py", "meanshift/*.py", "ciede2000.py")
+_FILES = sorted(path for pattern in _SHARED for path in Path(__file__).parents[1].glob(pattern))
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()[:8]
 
 
 def kernel(function: Function) -> Function:

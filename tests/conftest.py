@@ -1,4 +1,5 @@
 import os
+import signal
 import uuid
 from pathlib import Path
 
@@ -20,7 +21,14 @@ os.environ["NLTK_DOWNLOAD_URL"] = "file:///no-mirror/index.xml"
 if os.environ.get("VCRAY_TEST_DATA"):
     os.environ["NLTK_DATA"] = str(Path(os.environ["VCRAY_TEST_DATA"], "nltk_data").resolve())
 
-pytest_plugins = ["tests.support.grid_fixtures", "tests.support.importance_fixtures"]
+# A background job ignores Ctrl-C, and the commands that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+pytest_plugins = [
+    "tests.support.grid_fixtures",
+    "tests.support.importance_fixtures",
+    "tests.support.shared_ray",
+]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,9 +5,11 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.pipelines.runs import Watch, expected_rows, pictures, stored_rows
 from tests.support.cluster import Cluster, needs_namespaces
-from tests.support.commands import VCRAY, run, started
+from tests.support.commands import VCRAY, call, run, started
 from tests.support.pictures import png, tarred, write_files, zipped
 from tests.support.s3 import free_ports
 
@@ -34,6 +36,16 @@ def test_embedded_ray_is_private_quiet_and_tidy(tmp_path):
     assert list(home.iterdir()) == []
 
 
+def test_a_command_joins_the_ray_that_is_named_and_leaves_it_running(shared_ray, tmp_path):
+    images = write_files(tmp_path / "in", pictures(3))
+    done = run("score", images, "-o", tmp_path / "joined", env=shared_ray.env)
+    assert f"Connecting to Ray at {shared_ray.env['RAY_ADDRESS']}" in done.stderr
+    assert "Using Ray" in call("score", images, "-o", tmp_path / "after").stderr
+    assert stored_rows(tmp_path / "joined") == stored_rows(tmp_path / "after")
+    assert stored_rows(tmp_path / "joined") == expected_rows(images)
+
+
+@pytest.mark.long
 @needs_namespaces
 def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, s3_server, relay, tmp_path):
     private = write_files(

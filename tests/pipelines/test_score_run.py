@@ -17,7 +17,7 @@ from tests.pipelines.runs import (
     stored_rows,
 )
 from tests.support.cluster import needs_namespaces
-from tests.support.commands import VCRAY, json_rows, run
+from tests.support.commands import VCRAY, call, json_rows, run
 from tests.support.pictures import (
     encoded,
     hugging_face,
@@ -33,11 +33,11 @@ from vcray.storage.record import RunRecord
 
 
 @pytest.fixture(scope="module")
-def original(tmp_path_factory):
+def original(shared_ray, tmp_path_factory):
     root = tmp_path_factory.mktemp("original")
     write_files(root / "a", pictures(12) | {"broken.jpg": png()[:200]})
     write_files(root / "b", pictures(2))
-    run("score", root / "a", root / "b", "-o", root / "run")
+    call("score", root / "a", root / "b", "-o", root / "run")
     return root
 
 
@@ -51,8 +51,8 @@ def snapshot(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-def test_coco_is_scored_into_a_table_that_other_tools_read(data, tmp_path):
-    done = run("score", data / "coco-mini", "-o", tmp_path)
+def test_coco_is_scored_into_a_table_that_other_tools_read(shared_ray, data, tmp_path):
+    done = call("score", data / "coco-mini", "-o", tmp_path)
     rows = stored_rows(tmp_path)
     assert rows == expected_rows(data / "coco-mini")
     assert len(rows) == len(pd.read_parquet(tmp_path)) == 200
@@ -65,7 +65,7 @@ def test_coco_is_scored_into_a_table_that_other_tools_read(data, tmp_path):
     assert done.stdout.startswith("Scored 200 of 200 images")
 
 
-def test_every_kind_of_input_goes_into_one_run_on_s3(bucket, tmp_path):
+def test_every_kind_of_input_goes_into_one_run_on_s3(shared_ray, bucket, tmp_path):
     grey = encoded(photograph(1, 50, 70)[..., 0], "JPEG")
     files = pictures(9) | {"grey.jpeg": grey, "png.jpg": png(), "empty.png": b""}
     archives = {
@@ -81,15 +81,15 @@ def test_every_kind_of_input_goes_into_one_run_on_s3(bucket, tmp_path):
     assert rows == expected_rows(*inputs) == stored_rows(f"{bucket.uri}/run")
     assert (len(rows), sum(row["error"] is None for row in rows)) == (120, 110)
     assert SECRET.encode() not in bucket.get("run/_run.json")
-    assert "Starting Ray" not in run(*command).stderr
+    assert "Starting Ray" not in call(*command).stderr
     assert rows == stored_rows(f"{bucket.uri}/run")
 
 
-def test_a_rerun_scores_only_the_new_changed_and_failed(tmp_path):
+def test_a_rerun_scores_only_the_new_changed_and_failed(shared_ray, tmp_path):
     members = pictures(3)
     files = pictures(10) | {"mended.png": b"", "bad.png": b"bad", "z.zip": zipped(members)}
     images, output = write_files(tmp_path / "in", files), tmp_path / "in" / "run"
-    run("score", images, "-o", output)
+    call("score", images, "-o", output)
     changes = {"new.png": png(30), "0001.png": png(31), "mended.png": png(32)}
     write_files(images, changes | {"z.zip": zipped({"first.png": png(33)} | members)})
     (images / "0002.png").unlink()
@@ -159,11 +159,11 @@ def test_an_input_that_is_now_empty_is_refused(tmp_path):
         vcray.score(inputs, tmp_path / "r")
 
 
-def test_an_archive_that_has_broken_since_keeps_its_rows(tmp_path):
+def test_an_archive_that_has_broken_since_keeps_its_rows(shared_ray, tmp_path):
     files = {"z.zip": zipped(pictures(3)), "short.tar": tarred(pictures(3))[:40_000]}
     images, output = write_files(tmp_path / "in", files), tmp_path / "run"
     for _ in range(2):  # One that was always broken is no obstacle.
-        run("score", images, "-o", output)
+        call("score", images, "-o", output)
     before = snapshot(output)
     write_files(images, {"z.zip": files["z.zip"][:1000]})
     with pytest.raises(vcray.VcrayError, match=r"z\.zip was scored, but this zip file cannot"):
@@ -174,7 +174,7 @@ def test_an_archive_that_has_broken_since_keeps_its_rows(tmp_path):
 def test_overwrite_starts_afresh_and_removes_only_what_vcray_wrote(finished):
     inputs, output = finished
     (output / "_notes.txt").write_text("mine")
-    run("score", inputs[1], "-o", output, "--min-density", 50, "--overwrite")
+    call("score", inputs[1], "-o", output, "--min-density", 50, "--overwrite")
     assert stored_rows(output) == expected_rows(inputs[1], min_density=50)
     assert (output / "_notes.txt").read_text() == "mine"
 

@@ -1,13 +1,14 @@
 """The `vcray` command, run as a user runs it."""
 
+import io
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout, suppress
+from unittest import mock
 
 import psutil
 
@@ -15,7 +16,7 @@ VCRAY = (sys.executable, "-m", "vcray")
 
 
 def run(*arguments, status=0, command=VCRAY, env=None, **options):
-    """Run to the end, and check the exit status and that no traceback was shown."""
+    """Run in a new process, and check the exit status and that no traceback was shown."""
     done = subprocess.run(
         [*command, *map(str, arguments)],
         capture_output=True,
@@ -28,8 +29,30 @@ def run(*arguments, status=0, command=VCRAY, env=None, **options):
     return done
 
 
+def call(*arguments, status=0, cwd="."):
+    """As `run`, but in this process, which has its imports already and may hold the shared Ray."""
+    from vcray.cli import main
+
+    words, code = ["vcray", *map(str, arguments)], 0
+    with (
+        chdir(cwd),
+        mock.patch.dict(os.environ),
+        mock.patch.object(sys, "argv", words),
+        redirect_stdout(io.StringIO()) as output,
+        redirect_stderr(io.StringIO()) as errors,
+    ):
+        try:
+            main()
+        except SystemExit as ending:
+            code = ending.code or 0
+    assert code == status, errors.getvalue()
+    return subprocess.CompletedProcess(words, code, output.getvalue(), errors.getvalue())
+
+
 def json_rows(*arguments, **options):
-    return [json.loads(line) for line in run(*arguments, "--json", **options).stdout.splitlines()]
+    """By `call`, unless an option such as `env` or `command` needs a new process."""
+    how = call if options.keys() <= {"status", "cwd"} else run
+    return [json.loads(line) for line in how(*arguments, "--json", **options).stdout.splitlines()]
 
 
 class Running(subprocess.Popen):
@@ -44,8 +67,6 @@ class Running(subprocess.Popen):
             text=True,
             env={**os.environ, **env, "VCRAY_TEST_MARK": self.mark, "SPT_NOENV": "1"},
             start_new_session=True,
-            # A background job inherits deafness to Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     def family(self):

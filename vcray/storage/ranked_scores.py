@@ -16,6 +16,16 @@ from vcray.storage.run_folder import RunFolder
 from vcray.storage.sql import Database, database, quoted
 
 _NOT_METRICS = {"image_id", "width", "height", "size"}
+# Without the away rows whose name a present image has, or whose very file is now in another folder.
+_UNLESS_REPLACED = """
+    FROM stored WHERE away IS NOT true OR (
+        image NOT IN (SELECT image FROM stored WHERE away IS NOT true)
+        AND concat_ws('/', parse_filename(image), size, version) NOT IN (
+            SELECT concat_ws('/', parse_filename(image), size, version)
+            FROM stored WHERE away IS NOT true
+        )
+    )
+"""
 
 
 class Ranking(NamedTuple):
@@ -32,12 +42,18 @@ class Ranking(NamedTuple):
 
 
 class RankedScores:
-    """The table `scores` of the run at `location`."""
+    """The table `scores` of the run at `location`, with or without the images that are away."""
 
-    def __init__(self, location: str, tables: Database) -> None:
+    def __init__(self, location: str, tables: Database, with_away: bool) -> None:
         self.location, self.ask = location, tables.ask
         self._define = tables.define
-        self.schema = self.ask("FROM scores LIMIT 0").schema
+        self.schema = self.ask("FROM stored LIMIT 0").schema
+        self.away = 0
+        """How many of the run's images were not there when it last ran."""
+        if "away" in self.schema.names:
+            self.away = self.ask("SELECT count(*) FROM stored WHERE away")[0][0].as_py()
+        some = _UNLESS_REPLACED if with_away else "FROM stored WHERE away IS NOT true"
+        tables.define("scores", some if self.away else "FROM stored")
         self._numeric = [
             field.name
             for field in self.schema
@@ -73,12 +89,12 @@ class RankedScores:
 
 
 @contextmanager
-def ranked_scores(location: str) -> Iterator[RankedScores]:
+def ranked_scores(location: str, *, with_away: bool = True) -> Iterator[RankedScores]:
     """Open a score run, or that of a study."""
     if record_of(location).kind == "study":
         location = join(location, "scores")
     record = RunFolder(location).finished_record("score")
     if not (tables := tables_of(location, record)):
         raise VcrayError(f"{location} has lost its table. Run its command again.")
-    with database(tables) as opened:
-        yield RankedScores(location, opened)
+    with database({"stored": tables["scores"]}) as opened:
+        yield RankedScores(location, opened, with_away)

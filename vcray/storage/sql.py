@@ -38,10 +38,12 @@ class Database:
         for name, source in tables.items():
             self.define(name, source)
 
-    def define(self, name: str, source: Source) -> None:
-        """Add or replace a table."""
+    def define(self, name: str, source: Source | str) -> None:
+        """Add or replace a table. Text is a query over the others."""
         with self._explaining():
-            if isinstance(source, list):
+            if isinstance(source, str):
+                self._connection.sql(source).create_view(name)
+            elif isinstance(source, list):
                 aliases = list(map(self._files.add, source))
                 self._connection.read_parquet(aliases, union_by_name=True).create_view(name)
             else:

@@ -21,6 +21,8 @@ class Score(NamedTuple):
 
     value: float
     distinct_regions: int | None
+    away: bool = False
+    """The image was not there when its run last ran."""
 
 
 def read_captions(location: str) -> list[Described]:
@@ -52,19 +54,20 @@ def read_captions(location: str) -> list[Described]:
 def read_scores(location: str, metric: str) -> tuple[list[Key], list[Score]]:
     """The images that have a score, from a run or a table."""
     metric = column_name(metric)
-    table = read_table(location, dict.fromkeys([*KEY_COLUMNS, "distinct_regions", metric]))
+    table = read_table(location, dict.fromkeys([*KEY_COLUMNS, "distinct_regions", metric, "away"]))
     counts = table.numbers("distinct_regions", whole=True)
     if metric == "complexity" and table.require("distinct_regions", metric) != metric:
         values = [None if count is None else complexity_of(count) for count in counts]
     else:
         values = table.numbers(table.require(metric))
     keys, scores = [], []
-    for key, value, count in zip(keys_of(table), values, counts, strict=True):
+    away = [text.lower() == "true" for text in table.texts("away")]
+    for key, value, count, is_away in zip(keys_of(table), values, counts, away, strict=True):
         if key.image and value is not None:
             if metric == "complexity" and not 0 <= value <= 1:
                 raise VcrayError(f"{location}: complexity is from 0 to 1, but holds {value:g}.")
             keys.append(key)
-            scores.append(Score(value, None if count is None else int(count)))
+            scores.append(Score(value, None if count is None else int(count), is_away))
     if not keys:
         raise VcrayError(f"{location} holds no scores.")
     return keys, scores

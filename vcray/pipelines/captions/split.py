@@ -102,7 +102,8 @@ def _join(
     images, scores, unscored = [], [], 0
     owners: dict[int, str] = {}
     for image, places in zip(captioned, found, strict=True):
-        if len({values[at] for at in places}) > 1:
+        best = [at for at in places if not values[at].away] or places
+        if len({values[at] for at in best}) > 1:
             raise VcrayError(
                 f"{image.key.image!r} has more than one score in {sides[1]}. Give each image "
                 "one row, or name its folder too, in the scores and in the captions."
@@ -115,7 +116,7 @@ def _join(
                 )
         if places:
             images.append(image)
-            scores.append(values[places[0]])
+            scores.append(values[best[0]])
         else:
             unscored += sum(map(bool, image.captions))
     left_out = {

@@ -48,14 +48,15 @@ def select_run(
     if target and kind in _FILES:
         check_new_file(target)
 
-    with ranked_scores(locate(run)) as scores:
+    with ranked_scores(locate(run), with_away=False) as scores:
         ranking = scores.rank(settings.metric, settings.where or "true", settings.seed)
         groups = _pick(ranking, settings)
         table = scores.rows(ranking, np.concatenate(list(groups.values())))
     if len(groups) > 1:
         sizes = [len(places) for places in groups.values()]
         table = table.append_column("group", pa.array(np.repeat(list(groups), sizes)))
-    selection = Selection(table, _summary(ranking, groups, settings))
+    away = f" Passed over {scores.away:,} that were away at the last run." if scores.away else ""
+    selection = Selection(table, _summary(ranking, groups, settings) + away)
 
     if target and kind == "folder":
         index = ArchiveIndex(read_archive_index(scores.location))

@@ -1,5 +1,6 @@
 """The calls behind `vcray split`, `train`, `evaluate` and `predict`."""
 
+import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,7 +14,7 @@ from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.split import SplitResult, split_run
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement, check_interval
 from vcray.settings import Device
-from vcray.storage.stores import PathLike
+from vcray.storage.stores import PathLike, locate, store_of
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.train import TrainResult
@@ -107,6 +108,11 @@ def predict(
     chosen = PredictSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
     sentences = sentences_of(captions)
+    if not store_of(location := locate(model)).stat(location):
+        raise UsageError(
+            f"The model is missing: {os.fspath(model)!r} is not a folder from `vcray train`.\n"
+            'Name the model first, and then the captions: vcray predict MODEL "a sentence"'
+        )
     if bool(sentences) == (input is not None):
         raise UsageError("Give either captions, or a table of them with --input.")
     if chosen.per_image and input is None:

@@ -58,6 +58,9 @@ def importance(
             f"The tables and the model are in {output}. Next: vcray report {shlex.quote(output)}"
         )
     else:
+        from vcray.datasets.abstract_scenes import refuse_image
+
+        refuse_image(scenes)
         raise UsageError("Give -o RUN to run the study, or --model RUN to rank the objects.")
 
     if json:

@@ -12,14 +12,19 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from vcray.datasets.images.names import kind_by_suffix
 from vcray.datasets.text import decode, parse_json
-from vcray.errors import VcrayError
+from vcray.errors import UsageError, VcrayError
 from vcray.importance.clip_art import PIECES
 from vcray.importance.scenes import MOST_OBJECTS, Placed, Scenes, Sentences, place
 from vcray.storage.file import File, join
 from vcray.storage.stores import PathLike, find, locate, store_of
 
 _Line = tuple[int, str]
+_NOT_PIXELS = (
+    "Importance is predicted from a list of a scene's objects and their places, not from pixels. "
+    "Name a file of scenes in the layout of Abstract Scenes, or its folder."
+)
 
 
 class _Caption(BaseModel):
@@ -32,13 +37,14 @@ class AbstractScenes:
 
     def __init__(self, path: PathLike) -> None:
         location = locate(path)
+        refuse_image(location)
         self._store = store_of(location)
         self._contents: dict[File, bytes] = {}
         found = find(location)
         self.folder = location if found.is_folder else location.rpartition("/")[0]
         files = self._files(location, "scenes*.txt") if found.is_folder else [found]
         if not files:
-            raise VcrayError(f"{location} has no Scenes_*.txt. Name the folder or file of scenes.")
+            raise VcrayError(f"{location} has no Scenes_*.txt. {_NOT_PIXELS}")
         if len(files) > 1:
             raise VcrayError(f"{location} has both {files[0].name} and {files[1].name}. Name one.")
         self.file = files[0]
@@ -154,6 +160,12 @@ class AbstractScenes:
     def _lines(self, file: File) -> Iterator[_Line]:
         lines = enumerate(io.StringIO(decode(self._read(file), file.location), newline=None), 1)
         return (line for line in lines if not line[1].isspace())
+
+
+def refuse_image(location: str) -> None:
+    """A picture is what people try first."""
+    if kind_by_suffix(location) == "image":
+        raise UsageError(f"{location} is an image. {_NOT_PIXELS}")
 
 
 @contextmanager

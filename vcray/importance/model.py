@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
-import lightgbm
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
@@ -72,11 +71,11 @@ class Model(BaseModel):
         )
 
         def trees(objective: str, target: Floats | Bools) -> str:
-            rows = lightgbm.Dataset(
+            rows = _lightgbm().Dataset(
                 matrix, target, feature_name=names, categorical_feature=list(UNORDERED)
             )
             learner = _LEARNER | {"objective": objective, "seed": seed}
-            return lightgbm.train(learner, rows, _ROUNDS[objective]).model_to_string()
+            return str(_lightgbm().train(learner, rows, _ROUNDS[objective]).model_to_string())
 
         return cls(
             kind_means=means.tolist(),
@@ -111,8 +110,21 @@ class Model(BaseModel):
             ) from None
 
     @cached_property
-    def _boosters(self) -> list[lightgbm.Booster]:
-        return [lightgbm.Booster(model_str=text) for text in (self.score_trees, self.label_trees)]
+    def _boosters(self) -> list[Any]:
+        trees = self.score_trees, self.label_trees
+        return [_lightgbm().Booster(model_str=text) for text in trees]
+
+
+def _lightgbm() -> Any:
+    """Imported at need, since its wheel lacks OpenMP, and most commands can do without."""
+    try:
+        import lightgbm
+    except OSError as error:
+        raise VcrayError(
+            "LightGBM cannot load, most likely for lack of OpenMP. On macOS, run "
+            f"`brew install libomp`; on Linux, install libgomp.\n{str(error).splitlines()[0]}"
+        ) from error
+    return lightgbm
 
 
 def feature_matrix(features: Features, names: Sequence[str]) -> NDArray[np.float32]:

@@ -88,7 +88,7 @@ def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, m
 )
 def test_wrong_usage_is_refused(options):
     with pytest.raises(UsageError):
-        vcray.predict("model", **options)
+        vcray.predict(".", **options)
 
 
 def test_evaluation_on_test_takes_its_threshold_from_val(model, dataset):

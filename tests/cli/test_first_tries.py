@@ -1,0 +1,42 @@
+"""What people type before they have read the manual."""
+
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import vcray
+from tests.support.commands import run
+from tests.support.pictures import png
+from vcray.datasets.abstract_scenes import AbstractScenes
+from vcray.importance import model, ranking
+
+
+@pytest.mark.parametrize("captions", [[], ["another one"]])
+def test_a_sentence_in_the_models_place_says_that_the_model_is_missing(captions):
+    assert "The model is missing" in run("predict", "a sentence", *captions, status=2).stderr
+
+
+def test_importance_of_a_photograph_says_what_is_needed(tmp_path):
+    (photo := tmp_path / "photo.JPG").write_bytes(png())
+    assert "not from pixels" in run("importance", photo, status=2).stderr
+    for given in (photo, tmp_path):
+        with pytest.raises(vcray.VcrayError, match="not from pixels"):
+            AbstractScenes(given)
+
+
+def test_on_macos_the_trees_get_one_thread(monkeypatch):
+    def estimate(scenes, threads):
+        raise LookupError(threads)
+
+    monkeypatch.setattr(ranking, "sys", SimpleNamespace(platform="darwin"))
+    with pytest.raises(LookupError, match=r"^1$"):
+        ranking.rank(None, SimpleNamespace(estimate=estimate))
+
+
+def test_a_missing_openmp_is_named(tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    with pytest.raises(vcray.VcrayError, match="brew install libomp"):
+        model._lightgbm()

@@ -1,10 +1,12 @@
 import csv
+import gzip
 import json
 import re
 import statistics
 from collections import defaultdict
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -150,15 +152,82 @@ def test_csv_keeps_formulas_as_text_and_parquet_keeps_values(study, tmp_path):
     assert pq.read_table(tmp_path / "out.parquet").to_pylist() == table.to_pylist()
 
 
-def test_no_file_is_replaced_unasked_and_no_table_joins_a_run(study, tmp_path):
+def test_no_file_is_replaced_unasked(study, tmp_path):
     (mine := tmp_path / "mine.csv").write_text("mine")
     with pytest.raises(VcrayError, match="is there already"):
         vcray.query(study, "SELECT 1 AS a", mine)
     assert mine.read_text() == "mine"
     vcray.query(study, "SELECT 1 AS a", mine, overwrite=True)
     assert mine.read_text().split() == ['"a"', "1"]
-    with pytest.raises(UsageError, match="as part of the run"):
-        vcray.query(study, "SELECT 1", study / "scores/top.parquet")
+
+
+@pytest.fixture
+def notes(tmp_path, monkeypatch):
+    """The only file in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.csv").write_text("image,stars\na/0.jpg,5\n")
+    return tmp_path / "notes.csv"
+
+
+@pytest.mark.parametrize("file", ["notes.csv", "new.csv", "{}", "vcray://{}", "file://{}", "."])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "COPY (PIVOT scores ON error USING count(*) GROUP BY height) TO '{}'",
+        "COPY (FROM 'notes.csv' LIMIT 0) TO '{}' (USE_TMP_FILE false)",
+        "COPY scores TO '{}' (PARTITION_BY width, OVERWRITE)",
+        "WITH written AS (COPY scores TO '{}') FROM written",
+        "EXPLAIN ANALYZE COPY scores TO '{}'",
+        "EXPORT DATABASE '{}'",
+        "ATTACH '{}' AS other",
+        "SET log_query_path = '{}'",
+        "FROM enable_logging(storage = 'file', storage_path = '{}')",
+        "FROM enable_profiling(format = 'json', save_location = '{}')",
+    ],
+)
+def test_no_sql_writes_a_file(study, notes, sql, file):
+    before = notes.read_text()
+    with pytest.raises(VcrayError):
+        vcray.query(study, sql.format(file.format(notes)))
+    assert list(notes.parent.iterdir()) == [notes]
+    assert notes.read_text() == before
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "'notes.csv'",
+        '"notes.csv"',
+        "notes.csv",
+        "'{}'",
+        "'~/notes.csv'",
+        "'../{.parent.name}/notes.csv'",
+        "read_csv('no*.csv', header = true)",
+        "(FROM read_csv(['notes.csv', './notes.csv']) LIMIT 1)",
+        "'it''s.parquet'",
+        "'notes.jsonl.gz'",
+        "(PIVOT (SELECT *, 'stars' AS c FROM 'notes.csv') ON c USING max(stars) GROUP BY image)",
+    ],
+)
+def test_a_local_file_can_be_joined(study, notes, monkeypatch, table):
+    monkeypatch.setenv("HOME", str(notes.parent))
+    row = {"image": "a/0.jpg", "stars": 5}
+    pq.write_table(pa.Table.from_pylist([row]), "it's.parquet")
+    Path("notes.jsonl.gz").write_bytes(gzip.compress(json.dumps(row).encode()))
+    sql = f"SELECT distinct_regions, stars FROM scores JOIN {table.format(notes)} USING (image)"
+    assert rows(study, sql) == [(0, 5)]
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_threads_read_a_large_local_file_whole(study, tmp_path, ending):
+    count, file = 500_000, tmp_path / f"large.{ending}"
+    duckdb.sql(f"COPY (SELECT range AS n, repeat('x', 80) FROM range({count})) TO '{file}'")
+    assert rows(study, f"SELECT count(*), sum(n) FROM '{file}'") == [(count, sum(range(count)))]
+
+
+def test_a_files_name_stays_as_it_is_where_it_is_a_value(study, notes):
+    sql = "SELECT 'notes.csv', notes.stars FROM 'notes.csv' WHERE 'notes.csv' LIKE 'n%'"
+    assert rows(study, sql) == [("notes.csv", 5)]
 
 
 @pytest.mark.parametrize(
@@ -171,6 +240,7 @@ def test_no_file_is_replaced_unasked_and_no_table_joins_a_run(study, tmp_path):
         ("DROP VIEW scores", "one query"),
         ("SELECT 1; SELECT 2", "one query"),
         ("", "one query"),
+        ("FROM 'absent.csv'", "There is no local file absent.csv"),
     ],
 )
 def test_a_mistake_in_the_sql_is_one_line(study, sql, message):

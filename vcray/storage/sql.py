@@ -1,21 +1,20 @@
 """SQL over tables on disk or S3. DuckDB reads them through vcray's stores, not an extension."""
 
+import glob
+import os
 import re
 import tempfile
-import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import UTC, datetime
-from typing import Any, BinaryIO
+from functools import partial
+from typing import Any
 
 import duckdb
 import pyarrow as pa
-from fsspec import AbstractFileSystem
 
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.catalog import Source
-from vcray.storage.file import File
-from vcray.storage.stores import store_of
+from vcray.storage.sql_files import ONLY_READS, PREFIX, Files
 
 _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
@@ -23,18 +22,27 @@ _SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "enable_external_file_cache": False,
 }
-_QUERIES = {"SELECT", "MULTI"}  # DESCRIBE, SHOW and SUMMARIZE are the first, PIVOT is the second.
-_ALIAS = re.compile(r"vcray://(\d+)")
+# A column in one read, and not a page at a time: on S3 each read is a request. DuckDB has no
+# setting that allows a file to be read but not written, so it gets no files but those of `Files`.
+_LOCKED_SETTINGS = f"""
+    SET prefetch_all_parquet_files = true;
+    SET enable_progress_bar = false;
+    SET allowed_directories = ['{PREFIX}'];
+    SET enable_external_access = false;
+    SET lock_configuration = true;
+"""
+_ROWS = duckdb.ExpectedResultType.QUERY_RESULT
+_ALIAS = re.compile(PREFIX + r"\d+")
+_REFUSED_FILE = re.compile(r'Cannot access file "(.*)" - file system operations')
 
 
 class Database:
     """Named tables, of which a query reads only the columns and row groups that it needs."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, tables: Mapping[str, Source]) -> None:
-        self._connection, self._files, self._names = connection, _Files(), list(tables)
+        self._connection, self._files, self._names = connection, Files(), list(tables)
         connection.register_filesystem(self._files)
-        # A column in one read, and not a page at a time: on S3 each read is a request.
-        connection.execute("SET prefetch_all_parquet_files = true; SET enable_progress_bar = false")
+        connection.execute(_LOCKED_SETTINGS)
         for name, source in tables.items():
             self.define(name, source)
 
@@ -53,9 +61,23 @@ class Database:
         """The rows of one query, with `values` for its question marks."""
         with self._explaining():
             statements = self._connection.extract_statements(sql)
-            if len(statements) != 1 or statements[0].type.name not in _QUERIES:
-                raise UsageError("The SQL should be one query, such as SELECT: runs are only read.")
-            return _plain(self._connection.sql(sql, params=values or None).to_arrow_table())
+            if len(statements) != 1 or _ROWS not in statements[0].expected_result_type:
+                raise UsageError(ONLY_READS)
+            return _plain(self._bind(sql, values).to_arrow_table())
+
+    def _bind(self, sql: str, values: tuple[object, ...]) -> duckdb.DuckDBPyRelation:
+        """Each local file that DuckDB is refused gets the name under which `Files` reads it."""
+        bind = partial(self._connection.sql, params=values or None)
+        while True:
+            try:
+                return bind(sql)
+            except duckdb.PermissionException as error:
+                name = _refused_file(error)
+            path = os.path.abspath(os.path.expanduser(name))
+            if not (os.path.exists(path) or glob.glob(path, recursive=True)):
+                raise UsageError(f"There is no local file {name}. {ONLY_READS}")
+            before, after = _around_file(name, sql, bind)
+            sql = before + _literal(PREFIX + path) + after
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -79,7 +101,7 @@ class Database:
             names = ", ".join(self._names) or "none yet"
             return UsageError(f"There is no table {missing[1]}. The run's tables: {names}.")
         if alias := _ALIAS.search(text):
-            location = self._files.find(alias[0]).location
+            location = self._files.file_at(alias[0]).location
             return VcrayError(f"{location} is damaged. Run its command again.")
         is_mistake = isinstance(error, duckdb.ProgrammingError | duckdb.DataError)
         return (UsageError if is_mistake else VcrayError)(text)
@@ -113,6 +135,35 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _refused_file(error: duckdb.Error) -> str:
+    """Whatever else DuckDB's settings forbid is an attempt to write."""
+    if not (refused := _REFUSED_FILE.search(str(error))):
+        raise UsageError(ONLY_READS) from None
+    return refused[1]
+
+
+def _around_file(name: str, sql: str, bind: Callable[[str], object]) -> tuple[str, str]:
+    """The SQL before and after the place where it names this file.
+
+    The same text may stand as a value too, as in SELECT 'a.csv' AS file FROM 'a.csv'. The right
+    place is the one where DuckDB, given another name, is refused that other file.
+    """
+    spellings = "|".join(map(re.escape, (_literal(name), quoted(name), name)))
+    other = f"elsewhere/{name}"
+    for place in re.finditer(spellings, sql):
+        before, after = sql[: place.start()], sql[place.end() :]
+        try:
+            bind(before + _literal(other) + after)
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.PermissionException) and _refused_file(error) == other:
+                return before, after
+    raise UsageError(f"Write the name of the file {name} in full, between single quotes.")
+
+
 def _plain(table: pa.Table) -> pa.Table:
     """DuckDB sums integers into decimals, and lets two columns share a name. Readers do neither."""
     columns: dict[str, pa.ChunkedArray] = {}
@@ -125,65 +176,3 @@ def _plain(table: pa.Table) -> pa.Table:
         names = (f"{name}_{number}" if number else name for number in range(len(columns) + 1))
         columns[next(free for free in names if free not in columns)] = column
     return pa.table(columns)
-
-
-class _Files(AbstractFileSystem):  # type: ignore[misc]
-    """Files under numbers, so that DuckDB takes no part of a path for a pattern or a partition."""
-
-    protocol = "vcray"
-    cachable = False
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._known: list[File] = []
-        self.failure: Exception | None = None  # DuckDB would bury it in a traceback.
-
-    def add(self, file: File) -> str:
-        self._known.append(file)
-        return f"vcray://{len(self._known) - 1}"
-
-    def find(self, path: str) -> File:
-        return self._known[int(self._strip_protocol(path))]
-
-    def info(self, path: str, **_: Any) -> dict[str, Any]:
-        return {"name": path, "size": self.find(path).size, "type": "file"}
-
-    def modified(self, _path: str) -> datetime:
-        return datetime.fromtimestamp(0, UTC)
-
-    def _open(self, path: str, *_: Any, **__: Any) -> "_Watched":
-        with self.watching():
-            file = self.find(path)
-            return _Watched(store_of(file.location).open_file(file, streaming=False), self)
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        try:
-            yield
-        except FileNotFoundError:
-            self.failure = VcrayError("The run changed while it was being read. Try again.")
-            raise
-        except (OSError, VcrayError) as error:
-            self.failure = error
-            raise
-
-
-class _Watched:
-    """An open file that notes why a read failed. Threads share it, each at its own place."""
-
-    def __init__(self, file: BinaryIO, files: _Files) -> None:
-        self._file, self._files, self.close = file, files, file.close
-        self._thread, self._lock = threading.local(), threading.Lock()
-
-    def seek(self, offset: int) -> None:
-        self._thread.place = offset
-
-    def tell(self) -> int:
-        return int(getattr(self._thread, "place", 0))
-
-    def read(self, size: int) -> bytes:
-        with self._files.watching(), self._lock:
-            self._file.seek(self.tell())
-            content = self._file.read(size)
-        self.seek(self.tell() + len(content))
-        return content

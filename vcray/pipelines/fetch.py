@@ -8,6 +8,7 @@ from vcray.errors import VcrayError
 from vcray.progress import reported_progress, say
 from vcray.storage.drafts import PIECE, open_draft
 from vcray.storage.file import join
+from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.output import check_folder
 from vcray.storage.stores import store_of
 
@@ -25,6 +26,7 @@ class Copy(NamedTuple):
 def fetch_zips(urls: Iterable[str], folder: str, *, overwrite: bool) -> list[Copy]:
     """Every source and every place is checked before the first byte is copied."""
     check_folder(folder)
+    refuse_inside_run(join(folder, "*.zip"))
     sources = {join(folder, url.rpartition("/")[2]): look_up(url) for url in urls}
     whole = {to for to, source in sources.items() if not overwrite and _is_whole(to, source)}
     return [

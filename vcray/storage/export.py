@@ -9,8 +9,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from vcray.errors import UsageError, VcrayError
-from vcray.storage.file import join
-from vcray.storage.record import RECORD
+from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.stores import store_of
 
 TABLE_SUFFIXES = (".csv", ".parquet")
@@ -18,12 +17,10 @@ _FORMULA = r"(\s*[=+\-@]|[\t\r])"
 
 
 def check_new_file(location: str, *, overwrite: bool = False) -> None:
-    """Refuse a place where something is, or where a table would be read as part of a run."""
-    store, folder = store_of(location), location.rpartition("/")[0]
-    if (there := store.stat(location)) and (there.is_folder or not overwrite):
+    """Refuse a place inside a run, or where something is."""
+    refuse_inside_run(location)
+    if (there := store_of(location).stat(location)) and (there.is_folder or not overwrite):
         raise VcrayError(f"{location} is there already. Choose another name, or remove it.")
-    if location.endswith(".parquet") and store.stat(join(folder, RECORD)):
-        raise UsageError(f"{location} would be read as part of the run. Choose another folder.")
 
 
 def table_bytes(table: pa.Table, name: str) -> bytes:

@@ -5,6 +5,7 @@ import re
 from vcray.errors import DifferentRunError, VcrayError
 from vcray.storage.file import File
 from vcray.storage.local import UNFINISHED
+from vcray.storage.nesting import SELECTION, refuse_inside_run
 from vcray.storage.record import RECORD, RunRecord
 from vcray.storage.stores import store_of
 
@@ -32,6 +33,8 @@ def open_output(
     record = RunRecord.find(folder) if any(file.name == RECORD for file in files) else None
     if record and record.kind != kind:
         raise VcrayError(f"{folder} holds a run of {record.kind}. Choose another output folder.")
+    if not any(file.name == RECORD for file in files):
+        refuse_inside_run(folder, "export" if kind == SELECTION else "run")
 
     ours = [f for f in files if _DRAFT.fullmatch(f.name) or (record and own.fullmatch(f.name))]
     others = {file.name for file in files} - {file.name for file in ours} - _LITTER - {RECORD}

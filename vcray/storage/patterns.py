@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from vcray.storage.file import File, below, join
+from vcray.storage.nesting import walk_outside_selections
 from vcray.storage.stores import store_of
 
 _MAGIC = re.compile(r"[*?[]")
@@ -30,7 +31,7 @@ def _descend(file: File, parts: Sequence[str]) -> Iterator[File]:
         if not parts:
             yield file
     elif not parts or parts[0] == "**":
-        for found in store.walk(folder):
+        for found in walk_outside_selections(folder):
             if not parts or _starts_with(below(folder, found.location).split("/"), parts):
                 yield found
     elif not _MAGIC.search(parts[0]):

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from vcray.errors import VcrayError
+from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.stores import store_of
 
 
 def check_replaceable(location: str, what: str, is_ours: Callable[[BinaryIO], bool]) -> None:
-    """Refuse a folder, and a file that is neither empty nor ours."""
+    """Refuse a place inside a run, a folder, and a file that is neither empty nor ours."""
+    refuse_inside_run(location, "report" if what == "report" else "export")
     store = store_of(location)
     if there := store.stat(location):
         if there.is_folder:

@@ -16,6 +16,7 @@ from vcray.pipelines.ratings.measured import Measured, measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import read_head
 from vcray.settings import Device
+from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.stores import store_of
 
 
@@ -61,6 +62,7 @@ def _digest(rated: RatedImages, metric: str) -> str:
 
 
 def _check_output(output: str, digest: str, overwrite: bool) -> None:
+    refuse_inside_run(output)
     if not store_of(output).stat(output):
         return
     try:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import vcray
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows
 from tests.support.stored_runs import store_run, store_scores
 from vcray.errors import UsageError, VcrayError
 from vcray.storage import dataset, s3
@@ -125,7 +125,7 @@ def test_a_column_that_parquet_cannot_hold_is_named(study, tmp_path):
 
 def test_the_command_prints_columns_or_json(study):
     sql = "SELECT 'a\x1b' AS t, sum(2) AS n, 0.5 AS n, 'nan'::DOUBLE AS x, DATE '2020-01-02' AS d"
-    assert run("query", study, sql).stdout.splitlines() == [
+    assert call("query", study, sql).stdout.splitlines() == [
         "t      n    n_1    x  d",
         r"a\x1b  2  0.500  nan  2020-01-02",
     ]

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import vcray
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows
 from tests.support.pictures import encoded, photograph, png, write_files, zipped
 from vcray.api import notebooks
 from vcray.complexity.drawing import Drawing
@@ -60,11 +60,11 @@ def test_the_command_draws_a_row_for_each_image_that_can_be_scored(tmp_path):
     thin = encoded(np.zeros((1, 5000, 3), np.uint8))
     files = {"a.png": png(), "bad.png": b"", "in.zip": zipped({"é\n" * 200 + ".png": thin})}
     photos = write_files(tmp_path / "photos", files)
-    done = run("score", photos, "--show", tmp_path / "out.png")
+    done = call("score", photos, "--show", tmp_path / "out.png")
     assert "a.png" in done.stdout
     assert "out.png" in done.stderr
     assert Image.open(tmp_path / "out.png").height == 6 + (34 + 384 + 12) + (34 + 1 + 12)
-    wrong = run("score", photos, "--show", tmp_path / "b.png", "-o", tmp_path / "run", status=2)
+    wrong = call("score", photos, "--show", tmp_path / "b.png", "-o", tmp_path / "run", status=2)
     assert "vcray report" in wrong.stderr
 
 

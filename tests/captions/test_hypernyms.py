@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import vcray
 from tests.support.captions import write_csv
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows, run
 from vcray.captions.hypernyms import replace
 from vcray.captions.hypernyms.masking import Masking
 from vcray.captions.hypernyms.tagger import tag, tokens_of
@@ -51,7 +51,7 @@ def captions(data):
 
 
 def test_the_papers_example_comes_out_as_printed():
-    printed = run("hypernymize", EXAMPLE, "two\nlines", "--level", 4).stdout.splitlines()
+    printed = call("hypernymize", EXAMPLE, "two\nlines", "--level", 4).stdout.splitlines()
     assert printed == ["objects of plain objects of plain object and objects.", r"two\nobjects"]
     assert vcray.hypernymize(EXAMPLE, level=0) == EXAMPLE
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 import vcray
-from tests.support.commands import VCRAY, json_rows, run
+from tests.support.commands import VCRAY, call, json_rows, run
 from tests.support.pictures import png, write_files
 
 
@@ -40,7 +40,7 @@ def test_results_go_to_standard_output_and_the_summary_to_standard_error(tmp_pat
 def test_a_name_stays_text(tmp_path):
     name = "[red]\x1b[2J\n<b>.png"
     write_files(tmp_path, {name: png()})
-    assert run("score", tmp_path).stdout.endswith("  [red]\\x1b[2J\\n<b>.png\n")
+    assert call("score", tmp_path).stdout.endswith("  [red]\\x1b[2J\\n<b>.png\n")
     assert [row["image"] for row in json_rows("score", tmp_path)] == [name]
 
 
@@ -78,17 +78,17 @@ def test_a_terminal_shows_a_bar_and_every_row(tmp_path):
 )
 def test_an_expected_error_is_a_line_or_two(tmp_path, arguments, status, message):
     write_files(tmp_path, {"a.png": png(), "empty.png": b""})
-    errors = run("score", *arguments, status=status, cwd=tmp_path).stderr
+    errors = call("score", *arguments, status=status, cwd=tmp_path).stderr
     assert message in errors
     assert len(errors.splitlines()) <= 2
     assert not (tmp_path / "run").exists()
 
 
-def test_the_demo_scores_real_photographs_on_ray(tmp_path):
-    done = run("demo", cwd=tmp_path)
+def test_the_demo_scores_real_photographs_on_ray(shared_ray, tmp_path):
+    done = call("demo", cwd=tmp_path)
     assert "astronaut.png" in done.stdout
     assert "The table is in vcray-demo" in done.stdout
-    assert "Starting Ray" in done.stderr
+    assert "Using Ray" in done.stderr
     rows = json_rows("demo", cwd=tmp_path)
     assert len(rows) == 10
     assert rows[0]["distinct_regions"] > 5 * rows[-1]["distinct_regions"] > 0

@@ -58,7 +58,7 @@ def test_counts_agree_with_the_authors_labels(data, scores):
     ("every", "on_ray"),
     [
         (30, False),
-        (200, True),
+        pytest.param(200, True, marks=pytest.mark.long),
         pytest.param(1, True, marks=[pytest.mark.long, pytest.mark.timeout(3600)]),
     ],
 )

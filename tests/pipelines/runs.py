@@ -32,12 +32,15 @@ class Watch:
 
     def __init__(self, folder, delay=0):
         self.log = Path(folder, "decoded.log")
-        self.log.write_text("")
+        self.clear()
         self.env = {
             "PYTHONPATH": os.fspath(Path(__file__).with_name("hooks")),
             "VCRAY_TEST_LOG": os.fspath(self.log),
             "VCRAY_TEST_DELAY": str(delay),
         }
+
+    def clear(self):
+        self.log.write_text("")
 
     def pids(self):
         return [int(line) for line in self.log.read_text().split()]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import vcray
-from tests.support.commands import json_rows, run, started, wait_for
+from tests.support.commands import call, json_rows, run, started, wait_for
 from tests.support.mirror import Mirror
 from vcray.datasets import download
 from vcray.storage.drafts import PIECE
@@ -75,7 +75,7 @@ def kill_after_two_pieces(mirror, place):
 
 def test_the_three_zips_are_copied_once(mirror, place):
     command = ("fetch-coco", "-o", place.uri, "--mirror", mirror.url)
-    assert f"{place.uri}/train2017.zip: 25 MB, copied" in run(*command).stdout
+    assert f"{place.uri}/train2017.zip: 25 MB, copied" in call(*command).stdout
     assert place.contents() == {Path(path).name: zip_ for path, zip_ in mirror.files.items()}
     assert [row["copied"] for row in json_rows(*command)] == [0, 0, 0]
     assert mirror.starts == [0, 0, 0]
@@ -182,6 +182,6 @@ def test_a_bucket_that_may_not_be_written_is_named(mirror, bucket, monkeypatch):
 
 def test_a_password_in_the_mirror_is_refused_and_not_shown(mirror, tmp_path):
     address = mirror.url.replace("//", "//me:hunter2@")
-    done = run("fetch-coco", "-o", tmp_path, "--mirror", address, status=2)
+    done = call("fetch-coco", "-o", tmp_path, "--mirror", address, status=2)
     assert "no password" in done.stderr
     assert "hunter2" not in done.stderr

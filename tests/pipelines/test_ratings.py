@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import vcray
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows, run
 from tests.support.pictures import encoded, write_files
 from tests.support.ratings import boxes, write_rated
 from vcray.complexity.learned.head import shipped_head
@@ -105,7 +105,7 @@ def test_a_head_learns_a_users_ratings_and_is_judged_on_new_images_alone(rated, 
 
 def test_calibrate_replaces_only_a_head_and_only_when_told(rated, tmp_path):
     head, other = tmp_path / "head.json", write_rated(tmp_path / "other", 20)
-    done = run("calibrate", rated, "-o", head, "--metric", "clutter")
+    done = call("calibrate", rated, "-o", head, "--metric", "clutter")
     assert "cross-validated" in done.stdout
     assert done.stdout.endswith(f"--head {head}\n")
     weights = json.loads(head.read_bytes())["weights"]

@@ -21,7 +21,7 @@ def test_embedded_ray_is_private_quiet_and_tidy(tmp_path):
     watcher = ["unshare", "--net", sys.executable, Path(__file__).with_name("watch_network.py")]
     # Without the safeguards of the test environment: vcray must bring its own.
     bare = ["env", "-u", "RAY_USAGE_STATS_ENABLED", "-u", "AWS_EC2_METADATA_DISABLED"]
-    env = {"HOME": str(home), **Watch(tmp_path, delay=0.2).env}
+    env = {"HOME": str(home), **Watch(tmp_path, delay=0.05).env}
     with started(
         "score", images, "-o", tmp_path / "run", command=[*watcher, *bare, *VCRAY], env=env
     ) as running:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.pipelines.runs import Watch, expected_rows, pictures, record, stored_rows
-from tests.support.commands import run, started, wait_for
+from tests.support.commands import call, run, started, wait_for
 from tests.support.pictures import png, write_files
 
 WORKERS, DELAY = 2, 0.1
@@ -30,11 +30,13 @@ def sources_so_far(folder):
     ("blow", "status"),
     [
         (lambda pid: os.killpg(pid, signal.SIGINT), 130),
-        (lambda pid: os.kill(pid, signal.SIGKILL), -signal.SIGKILL),
+        pytest.param(
+            lambda pid: os.kill(pid, signal.SIGKILL), -signal.SIGKILL, marks=pytest.mark.long
+        ),
     ],
     ids=["ctrl-c", "kill -9"],
 )
-def test_a_stopped_run_keeps_its_work_and_leaves_no_process(tmp_path, blow, status):
+def test_a_stopped_run_keeps_its_work_and_leaves_no_process(shared_ray, tmp_path, blow, status):
     images, output = write_files(tmp_path / "in", pictures(600)), tmp_path / "run"
     command, watch = ["score", images, "-o", output, "--workers", WORKERS], Watch(tmp_path, DELAY)
     with started(*command, env=watch.env) as running:
@@ -55,12 +57,13 @@ def test_a_stopped_run_keeps_its_work_and_leaves_no_process(tmp_path, blow, stat
     kept = len(stored_rows(output))
     assert decoded - kept <= MOST_LOST
 
-    watch = Watch(tmp_path)
-    run(*command, env=watch.env)
-    assert len(watch.pids()) == 600 - kept
+    shared_ray.watch.clear()
+    call(*command)
+    assert len(shared_ray.watch.pids()) == 600 - kept
     assert stored_rows(output) == expected_rows(images)
 
 
+@pytest.mark.long
 def test_a_killed_worker_costs_no_image_its_score(tmp_path):
     images, output = write_files(tmp_path / "in", pictures(120)), tmp_path / "run"
     watch = Watch(tmp_path, DELAY)
@@ -74,9 +77,9 @@ def test_a_killed_worker_costs_no_image_its_score(tmp_path):
     assert stored_rows(output) == expected_rows(images)
 
 
-def test_an_image_that_crashes_its_worker_becomes_an_error_row(tmp_path):
+def test_an_image_that_crashes_its_worker_becomes_an_error_row(shared_ray, tmp_path):
     images = write_files(tmp_path / "in", pictures(30) | {"0013.png": png() + b"CRASH"})
-    done = run("score", images, "-o", tmp_path / "run", env=Watch(tmp_path).env)
+    done = call("score", images, "-o", tmp_path / "run")
     rows, expected = stored_rows(tmp_path / "run"), expected_rows(images)
     assert rows.pop(13)["error"].startswith("crashed")
     assert rows == expected[:13] + expected[14:]
@@ -85,7 +88,8 @@ def test_an_image_that_crashes_its_worker_becomes_an_error_row(tmp_path):
     assert all("images" in line for line in done.stderr.splitlines()[1:])
 
 
-@pytest.mark.parametrize("seconds", [20, pytest.param(None, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("seconds", [20, None])
 def test_a_run_outlives_an_s3_outage(bucket, relay, tmp_path, seconds):
     images = bucket.put_folder("in", write_files(tmp_path / "in", pictures(200)))
     command = ["score", images, "-o", f"{bucket.uri}/run", "--workers", WORKERS]

@@ -14,7 +14,7 @@ import pytest
 import vcray
 from tests.pipelines.runs import Watch, expected_rows, pictures, record, stored_rows
 from tests.support.cluster import Cluster, needs_namespaces
-from tests.support.commands import run, started, wait_for
+from tests.support.commands import call, run, started, wait_for
 from tests.support.pictures import png, write_files
 from vcray.complexity.learned.head import shipped_head
 from vcray.storage import local
@@ -49,7 +49,7 @@ def marked(rows, **values):
     return [row if row["error"] else row | values for row in rows]
 
 
-def test_adding_a_metric_computes_it_alone_and_survives_a_kill(tmp_path):
+def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_path):
     images = write_files(tmp_path / "in", pictures(100) | {"bad.png": b"bad"})
     output = first_release_run(images, tmp_path / "run")
     mark(output, "regions", -1)
@@ -57,6 +57,7 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(tmp_path):
     with started(*command, env=Watch(tmp_path, 1).env) as running:
         wait_for(lambda: list(output.glob("_completed-*")))
         os.kill(running.pid, signal.SIGKILL)
+        wait_for(lambda: not running.family(), 30)
     before = marked(expected_rows(images), regions=-1)
     assert [row | {"edge_density": None} for row in before if not row["error"]] == [
         row for row in stored_rows(output) if not row["error"]
@@ -65,22 +66,22 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(tmp_path):
     done = sum(len(pq.read_table(path)) for path in output.glob("_completed-*"))
     assert 0 < done < 100
 
-    watch = Watch(tmp_path)
-    run(*command, env=watch.env)
-    assert len(watch.pids()) == 101 - done
+    shared_ray.watch.clear()
+    call(*command)
+    assert len(shared_ray.watch.pids()) == 101 - done
     assert stored_rows(output) == marked(expected_rows(images, metric="edge_density"), regions=-1)
     assert len(list(output.iterdir())) == 2
-    assert "Ray" not in run("score", images, "-o", output).stderr
+    assert "Ray" not in call("score", images, "-o", output).stderr
     assert record(output)["settings"]["metric"] == ["edge_density"]
 
 
-def test_actors_add_perceived_while_new_images_get_every_metric(tmp_path):
+def test_actors_add_perceived_while_new_images_get_every_metric(shared_ray, tmp_path):
     images, output = write_files(tmp_path / "in", pictures(9)), tmp_path / "run"
     head = tmp_path / "mine.json"
     head.write_bytes(shipped_head("clutter").model_copy(update={"bias": -9.0}).to_bytes())
-    watch = Watch(tmp_path)
-    run("score", images, "-o", output, "--head", head, "--metric", "edge_density", env=watch.env)
-    assert len(watch.pids()) == 9  # One decoding for all metrics.
+    shared_ray.watch.clear()
+    call("score", images, "-o", output, "--head", head, "--metric", "edge_density")
+    assert len(shared_ray.watch.pids()) == 9  # One decoding for all metrics.
     with pytest.raises(vcray.VcrayError, match="clutter had another --head"):
         vcray.score(images, output, metric="clutter")
 
@@ -88,7 +89,7 @@ def test_actors_add_perceived_while_new_images_get_every_metric(tmp_path):
     write_files(images, {"new.png": png(30), "0008.png": png(31)})
     expected = expected_rows(images, metric=["edge_density", "perceived"], head=head)
     head.unlink()  # The run has its own copy.
-    done = run("score", images, "-o", output, "--metric", "perceived")
+    done = call("score", images, "-o", output, "--metric", "perceived")
     assert stored_rows(output) == marked(expected[:8], clutter=7.0) + expected[8:]
     assert "\nperceived " in done.stdout
     assert "max_restarts" not in done.stderr
@@ -163,7 +164,7 @@ def test_a_wrong_metric_leaves_the_run_as_it_was(tmp_path, settings, message):
 
 def test_rows_are_printed_with_a_column_for_each_metric(tmp_path):
     write_files(tmp_path, {"a.png": png(), "b.png": b""})
-    header, first, second = run("score", tmp_path, "--metric", "clutter").stdout.splitlines()
+    header, first, second = call("score", tmp_path, "--metric", "clutter").stdout.splitlines()
     assert header.split()[3:] == ["clutter", "image"]
     assert first.split()[3] == f"{vcray.score_image(png(), metric='clutter').clutter:.3f}"
     assert second.split()[:5] == [*"----", "b.png"]

@@ -95,9 +95,9 @@ def test_a_rerun_scores_only_the_new_changed_and_failed(shared_ray, tmp_path):
     (images / "0002.png").unlink()
     more = write_files(tmp_path / "more", pictures(1))
 
-    watch = Watch(tmp_path)
-    run("score", tmp_path / "mo*", images, "-o", output, env=watch.env)
-    assert len(watch.pids()) == len(changes) + len(["first.png", "bad.png", more])
+    shared_ray.watch.clear()
+    call("score", tmp_path / "mo*", images, "-o", output)
+    assert len(shared_ray.watch.pids()) == len(changes) + len(["first.png", "bad.png", more])
     assert stored_rows(output) == expected_rows(tmp_path / "mo*", images)
 
 

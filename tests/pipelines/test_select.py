@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 
 import vcray
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows
 from tests.support.pictures import hugging_face, parquet, png, tarred, write_files, zipped
 from tests.support.stored_runs import scored_run, store_run, store_scores
 from vcray.errors import UsageError, VcrayError
@@ -118,13 +118,13 @@ def test_wrong_usage_is_named(hundred, settings, message):
 
 
 def test_the_command_prints_paths_or_rows_and_fails_on_an_empty_pick(hundred):
-    done = run("select", hundred, "--top", "2%")
+    done = call("select", hundred, "--top", "2%")
     assert done.stdout == "/photos/99.jpg\n/photos/98.jpg\n"
     assert done.stderr == "Picked 2 of 100 scored images: distinct_regions 98 to 99.\n"
     assert vcray.select(hundred, stratified=12).summary.endswith("0 to 99, in steps of 9 to 9.")
     rows = json_rows("select", hundred, "--top", 1, "--bottom", 1)
     assert [(row["group"], row["clutter"]) for row in rows] == [("top", -0.99), ("bottom", 0)]
-    assert "No scored image" in run("select", hundred, "--where", "width < 0", status=1).stderr
+    assert "No scored image" in call("select", hundred, "--where", "width < 0", status=1).stderr
 
 
 def test_a_study_gives_its_scores_and_an_unfinished_run_none(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 import vcray
 from tests.support.captions import record, write_csv, write_tables
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows
 from vcray.errors import VcrayError
 
 
@@ -31,7 +31,7 @@ def edit(folder, change):
 def test_the_papers_images_are_held_out_with_their_labels(data, tmp_path):
     paper = data / "coco-paper"
     test = paper / "classification_val.csv"
-    done = run("split", paper / "scores.csv", paper, "--test", test, "-o", tmp_path)
+    done = call("split", paper / "scores.csv", paper, "--test", test, "-o", tmp_path)
     rows = pq.read_table(tmp_path).to_pylist()
     given = {int(image): int(label) for image, label in list(csv.reader(test.open()))[1:]}
     assert {r["image_id"]: r["label"] for r in rows if r["split"] == "test"} == given
@@ -126,7 +126,7 @@ def test_what_has_no_partner_is_left_out_and_counted(tmp_path):
 def test_no_match_shows_a_key_from_each_side(tmp_path):
     scores, captions = write_tables(tmp_path, 40)
     scores.write_text(scores.read_text().replace(".png", ".jpg"))
-    errors = run("split", scores, captions, "-o", tmp_path / "set", status=1).stderr
+    errors = call("split", scores, captions, "-o", tmp_path / "set", status=1).stderr
     assert "the first has '0.png', the second '0.jpg'" in errors
     assert not (tmp_path / "set").exists()
 

@@ -12,7 +12,7 @@ _open = Image.open
 def _watched_open(stream, *arguments, **options):
     with open(os.environ["VCRAY_TEST_LOG"], "a") as log:
         log.write(f"{os.getpid()}\n")
-    if stream.getvalue().endswith(b"CRASH"):
+    if hasattr(stream, "getvalue") and stream.getvalue().endswith(b"CRASH"):
         os.kill(os.getpid(), signal.SIGSEGV)
     time.sleep(float(os.environ["VCRAY_TEST_DELAY"]))
     return _open(stream, *arguments, **options)

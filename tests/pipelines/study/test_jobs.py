@@ -157,6 +157,7 @@ def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
     assert len(site.rows("importance/predictions")) == objects
 
 
+@pytest.mark.long
 def test_a_job_that_cannot_start_fails_and_names_all_that_it_lacks(cluster, site):
     site.bucket.put("half/annotations.zip", site.bucket.get("coco/annotations_trainval2017.zip"))
     site.bucket.put("half/val2017.zip", b"half a zip")

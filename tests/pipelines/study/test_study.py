@@ -7,7 +7,7 @@ import pytest
 
 import vcray
 from tests.support.captions import record, write_tables
-from tests.support.commands import run
+from tests.support.commands import call, run
 from tests.support.pictures import write_files
 from tests.support.study import small_settings
 from vcray.errors import DifferentRunError, SupersededError
@@ -85,7 +85,7 @@ def test_an_earlier_study_stops_at_its_next_stage(tmp_path):
 
 def test_a_folder_with_other_files_is_refused(tmp_path):
     root = write_files(tmp_path / "root", {"notes.txt": b"mine"})
-    assert "notes.txt" in run("study", tmp_path, "-o", root, "--overwrite", status=1).stderr
+    assert "notes.txt" in call("study", tmp_path, "-o", root, "--overwrite", status=1).stderr
     assert [path.name for path in root.iterdir()] == ["notes.txt"]
 
 

@@ -21,6 +21,7 @@ lint: install
 
 bench: install reference
 	$(REFERENCE)/bin/python -m benchmarks.kernel
+	$(REFERENCE)/bin/python -m benchmarks.clutter
 	$(BIN)/python -m benchmarks.paths
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.listing
@@ -44,13 +45,15 @@ install: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# The paper's own tools. They need a C++ compiler and NumPy 1, and so Python 3.11 or 3.12.
+# The papers' own tools. They need a C++ compiler and NumPy 1, and so Python 3.11 or 3.12.
+# visual-clutter pins old versions of its dependencies, and runs on these.
 # pyarrow needs NumPy 2 from version 26 on, without saying so to pip.
 reference: $(REFERENCE)/.installed
 $(REFERENCE)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(REFERENCE)
 	$(REFERENCE)/bin/pip install --quiet 'numpy<2' 'pyarrow<26' setuptools wheel opencv-python-headless --editable .
-	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath
+	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath pyrtools
+	$(REFERENCE)/bin/pip install --quiet --no-deps visual-clutter==1.0.7
 	touch $@
 
 # SeaweedFS, the S3 server that the tests and benchmarks start.

@@ -283,9 +283,14 @@ Resources:
             - { Name: size, Type: bigint }
             - { Name: version, Type: string }
             - { Name: clutter, Type: double }
+            - { Name: colorfulness, Type: double }
             - { Name: compression_ratio, Type: double }
+            - { Name: contrast, Type: double }
             - { Name: edge_density, Type: double }
+            - { Name: feature_congestion, Type: double }
+            - { Name: luminance, Type: double }
             - { Name: perceived, Type: double }
+            - { Name: subband_entropy, Type: double }
   WorkGroup:
     Type: AWS::Athena::WorkGroup
     Properties:

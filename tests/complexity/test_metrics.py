@@ -31,9 +31,11 @@ def test_compression_ratio_is_that_of_pillows_jpeg_at_the_scored_size():
         assert scores.compression_ratio == pytest.approx(expected, rel=0.01)
 
 
-def test_every_metric_rises_with_the_number_of_things():
+def test_every_metric_of_complexity_rises_with_the_number_of_things():
     few, more, many = (vcray.score_image(boxes(1, count), metric=ALL) for count in (2, 12, 80))
-    for name in ALL:
+    for name in ("feature_congestion", "subband_entropy"):
+        assert 0 < few.metrics[name] < more.metrics[name] < many.metrics[name], name
+    for name in ("clutter", "compression_ratio", "edge_density", "perceived"):
         assert 0 < few.metrics[name] < more.metrics[name] < many.metrics[name] < 1, name
 
 

@@ -66,7 +66,7 @@ def _low_frequencies(spectrum: NDArray[Any], height: int, width: int) -> NDArray
     if spectrum.shape == (height, width):
         return spectrum
     rows, columns = (np.r_[: (size + 1) // 2, -(size // 2) : 0] for size in (height, width))
-    return spectrum.take(rows, axis=0).take(columns, axis=1)
+    return np.asarray(spectrum.take(rows, axis=0).take(columns, axis=1))
 
 
 @lru_cache(maxsize=1)

@@ -5,9 +5,12 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import nltk
 import pytest
 
 from tests.support.commands import run
+from vcray import nltk_data
+from vcray.errors import VcrayError
 
 REQUIRE = (
     sys.executable,
@@ -49,3 +52,21 @@ def test_without_a_source_the_message_says_what_to_put_where(few_scenes, tmp_pat
     done = run("importance", few_scenes, "-o", tmp_path / "run", env=env, status=1)
     assert "NLTK's wordnet is missing, and cannot be fetched" in done.stderr
     assert f"Put wordnet.zip from nltk.org/nltk_data in {tmp_path}/data/corpora" in done.stderr
+
+
+@pytest.mark.parametrize("is_there", [False, True])
+def test_a_umask_that_lets_the_group_write_is_no_obstacle(env, tmp_path, is_there):
+    folder = tmp_path / "new/data"
+    if is_there:
+        folder.mkdir(parents=True)
+        folder.chmod(0o775)
+    env["NLTK_DATA"] = f"{folder}:{tmp_path / 'mirror'}"
+    assert run(command=REQUIRE, env=env, umask=0o002).stdout == "hello\n"
+
+
+def test_behind_a_proxy_the_message_names_the_setting_that_allows_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
+    monkeypatch.setattr(nltk_data, "getproxies", lambda: {"https": "a proxy"})
+    monkeypatch.delenv("NLTK_ALLOW_PROXIED_URLOPEN", raising=False)
+    with pytest.raises(VcrayError, match="set NLTK_ALLOW_PROXIED_URLOPEN=1"):
+        nltk_data.require("corpora/tiny")

@@ -38,3 +38,8 @@ def without_credentials(text: str) -> str:
     """Hide the password and the signature that an address in this text may carry."""
     text = re.sub(r"://[^/\s]*:\S*@", "://...@", text)
     return re.sub(r"(://[^\s?]*\?)[^\s'\"]+", r"\1...", text)
+
+
+def gist(error: Exception) -> str:
+    """The first line of another library's error, fit to be shown."""
+    return without_credentials(str(error).strip().partition("\n")[0])

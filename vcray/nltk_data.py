@@ -1,17 +1,20 @@
 """NLTK's data packages: found where NLTK looks, or else fetched once."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from urllib.request import getproxies
 
 import nltk.data
 from filelock import FileLock
 from nltk.downloader import Downloader, ErrorMessage
 
-from vcray.errors import VcrayError
+from vcray.errors import VcrayError, gist
 from vcray.progress import say
 
 WORDNET = "corpora/wordnet"
 TAGGER = "taggers/averaged_perceptron_tagger_eng"
+_LOCK, _ALLOW_PROXY = ".vcray.lock", "NLTK_ALLOW_PROXIED_URLOPEN"
 
 
 def require(resource: str) -> None:
@@ -25,18 +28,33 @@ def require(resource: str) -> None:
     folder = Path(nltk.data.path[0])  # The first folder of NLTK_DATA, or else ~/nltk_data.
     package = resource.rpartition("/")[2]
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".vcray.lock"):
+        _make_private(folder)
+        with FileLock(folder / _LOCK, mode=0o644):
             if not _is_installed(resource):
                 say(f"Fetching NLTK's {package} into {folder}")
                 _fetch(package, folder)
     except (OSError, ValueError, SyntaxError) as error:  # The last is an index that is not XML.
-        cause = str(error).strip().partition("\n")[0]
         raise VcrayError(
-            f"NLTK's {package} is missing, and cannot be fetched: {cause}\n"
-            f"Put {package}.zip from nltk.org/nltk_data in {(folder / resource).parent}, "
-            "or set NLTK_DATA to a folder that has it."
+            f"NLTK's {package} is missing, and cannot be fetched: {gist(error)}\n{_proxy_advice()}"
+            f"Put {package}.zip from nltk.org/nltk_data in {(folder / resource).parent}, where "
+            "only you may write to it, or set NLTK_DATA to a folder that has it."
         ) from error
+
+
+def _make_private(folder: Path) -> None:
+    """NLTK refuses a folder that the group may write to, which is what Ubuntu's umask makes."""
+    for each in (*reversed(folder.parents), folder):
+        if not each.exists():
+            each.mkdir(0o755, exist_ok=True)
+    if {file.name for file in folder.iterdir()} <= {_LOCK}:  # So nobody else has a use for it.
+        with suppress(PermissionError):
+            folder.chmod(folder.stat().st_mode & ~0o022)
+
+
+def _proxy_advice() -> str:
+    if _ALLOW_PROXY in os.environ or not {"http", "https"} & getproxies().keys():
+        return ""
+    return f"NLTK downloads through a proxy only if you trust it, and set {_ALLOW_PROXY}=1.\n"
 
 
 def _is_installed(resource: str) -> bool:

@@ -8,10 +8,14 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 SLOW_DOWN = b"<Error><Code>SlowDown</Code><Message>Reduce your request rate.</Message></Error>"
+DENIED = b"<Error><Code>AccessDenied</Code></Error>"
 
 
 class Relay(ThreadingHTTPServer):
-    """`fault()` decides each request's fate: None, "hang up", "503" or "half"."""
+    """`fault()` decides each request's fate: None, "hang up", "503" or "half".
+
+    Paths that end in `throttled` get a 503. `denies_signed` is as for a role without access.
+    """
 
     request_queue_size = 128
 
@@ -19,6 +23,7 @@ class Relay(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream_port, self.url = upstream_port, f"http://127.0.0.1:{self.server_port}"
         self.fault = lambda: None
+        self.throttled, self.denies_signed, self.denied = None, False, 0
         self._gate, self._outages, self._down_until, self._lock = None, [], 0, threading.Lock()
         self.requests, self.bytes_sent = [], 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -81,7 +86,10 @@ class _Handler(BaseHTTPRequestHandler):
         fault = self.server.fate(f"{self.command} {self.path}")
         if fault == "hang up":
             return
-        if fault == "503":
+        if self.server.denies_signed and "Authorization" in self.headers:
+            self.server.denied += 1
+            status, headers, content = 403, [("Content-Length", len(DENIED))], DENIED
+        elif fault == "503" or self.path.endswith(self.server.throttled or ()):
             status, headers, content = 503, [("Content-Length", len(SLOW_DOWN))], SLOW_DOWN
         else:
             upstream = http.client.HTTPConnection("127.0.0.1", self.server.upstream_port)

@@ -15,7 +15,11 @@ def stat(location: str) -> File | None:
     """Describe the object that is there, or else the folder, if any key starts with it."""
     if location.count("/") > 2:
         try:
-            head = request(location, lambda s3, bucket, key: s3.head_object(Bucket=bucket, Key=key))
+            head = request(
+                location,
+                lambda s3, bucket, key: s3.head_object(Bucket=bucket, Key=key),
+                only_reads=True,
+            )
             return File(location, head["ContentLength"], head["ETag"].strip('"'))
         except OSError:  # The answer to HEAD gives no reason, but that to a listing does.
             pass
@@ -62,7 +66,7 @@ def _page(folder: str, options: dict[str, Any]) -> Any:
     def fetch(s3: Any, bucket: str, key: str) -> Any:
         return s3.list_objects_v2(Bucket=bucket, Prefix=key and f"{key}/", **options)
 
-    return request(folder, fetch)
+    return request(folder, fetch, only_reads=True)
 
 
 def _list(folder: str, options: dict[str, Any]) -> Iterator[File]:
@@ -83,7 +87,7 @@ def _get(location: str, options: dict[str, str]) -> bytes:
     def fetch(s3: Any, bucket: str, key: str) -> bytes:
         return bytes(s3.get_object(Bucket=bucket, Key=key, **options)["Body"].read())
 
-    return request(location, fetch)
+    return request(location, fetch, only_reads=True)
 
 
 class _Ranges(io.RawIOBase):

@@ -1,6 +1,6 @@
-# From the checkout's root:
-#   docker build -f infra/Dockerfile -t vcray:0.1.0-cpu .
-#   docker build -f infra/Dockerfile -t vcray:0.1.0-gpu --build-arg DEVICE=gpu .
+# From the checkout's root, with a new TAG for each build:
+#   docker build --platform linux/amd64 -f infra/Dockerfile -t $IMAGE:$TAG-cpu .
+#   docker build --platform linux/amd64 -f infra/Dockerfile -t $IMAGE:$TAG-gpu --build-arg DEVICE=gpu .
 # torch's own wheels bring CUDA, so both start from the same Ubuntu as the nodes of cluster.yaml.
 FROM ubuntu:24.04
 

@@ -1,7 +1,7 @@
 # The study on Kubernetes, with KubeRay 1.6 or newer. It starts a cluster, runs, and removes it:
-#   envsubst '$BUCKET $IMAGE' < infra/rayjob.yaml | kubectl apply -f -
-# IMAGE is the repository to which the Dockerfile's two images were pushed. docs/aws.md says how the
-# service accounts come to reach the bucket.
+#   envsubst '$BUCKET $IMAGE $TAG' < infra/rayjob.yaml | kubectl apply -f -
+# IMAGE is the repository to which the Dockerfile's two images were pushed. TAG is new for each
+# build, since a node never pulls a tag that it has. docs/aws.md says how the pods reach the bucket.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -45,9 +45,10 @@ spec:
         spec:
           serviceAccountName: vcray-head
           restartPolicy: Never
+          nodeSelector: &amd64 { kubernetes.io/arch: amd64 } # As the images are.
           containers:
             - name: ray-head
-              image: $IMAGE:0.1.0-cpu
+              image: $IMAGE:$TAG-cpu
               securityContext: &unprivileged
                 runAsNonRoot: true
                 allowPrivilegeEscalation: false
@@ -66,9 +67,10 @@ spec:
           spec:
             serviceAccountName: vcray-worker
             restartPolicy: Never
+            nodeSelector: *amd64
             containers:
               - name: ray-worker
-                image: $IMAGE:0.1.0-cpu
+                image: $IMAGE:$TAG-cpu
                 securityContext: *unprivileged
                 resources:
                   requests: { cpu: "15", memory: 24Gi }
@@ -84,11 +86,12 @@ spec:
           spec:
             serviceAccountName: vcray-worker
             restartPolicy: Never
+            nodeSelector: *amd64
             tolerations:
               - { key: nvidia.com/gpu, operator: Exists, effect: NoSchedule }
             containers:
               - name: ray-worker
-                image: $IMAGE:0.1.0-gpu
+                image: $IMAGE:$TAG-gpu
                 securityContext: *unprivileged
                 resources:
                   requests: { cpu: "7", memory: 24Gi }

@@ -12,8 +12,7 @@ from botocore import xform_name
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import vcray
-from tests.support.deployment import IMAGE, ROOT, cluster_file, pins, ray_job, stack, text
+from tests.support.deployment import IMAGE, ROOT, TAG, cluster_file, pins, ray_job, stack, text
 from vcray.complexity.metrics import metric_names
 from vcray.storage.scores import schema_with
 
@@ -70,15 +69,18 @@ def test_the_nodes_and_the_image_have_one_ubuntu_and_one_python():
     assert set(re.findall(r"python(?:-version )?(3\.\d+)", scripts)) == {"3.12"}
 
 
-def test_the_pods_use_the_images_that_are_built_for_this_version():
-    tags = {device: f"{vcray.__version__}-{device}" for device in ("cpu", "gpu")}
+def test_the_pods_use_the_images_of_the_latest_build():
+    tags = {device: f"{TAG}-{device}" for device in ("cpu", "gpu")}
     used = {
         name: group["template"]["spec"]["containers"][0]["image"].removeprefix(f"{IMAGE}:")
         for name, group in groups().items()
     }
     assert used == tags | {"head": tags["cpu"]}
     for name in ("infra/Dockerfile", "docs/aws.md"):
-        assert set(re.findall(r"[\d.]+-[cg]pu", text(name))) == set(tags.values())
+        builds = re.findall(r"docker build --platform linux/amd64 .*? -t (\S+)", text(name))
+        assert builds == ["$IMAGE:$TAG-cpu", "$IMAGE:$TAG-gpu"]
+    (filled,) = re.findall(r"envsubst '(.*?)'", text("docs/aws.md"))
+    assert set(re.findall(r"\$[A-Z]+", text("infra/rayjob.yaml"))) == set(filled.split())
 
 
 def test_the_image_and_the_nodes_get_the_same_files_to_install_from():

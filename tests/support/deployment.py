@@ -10,7 +10,7 @@ from cfnlint.decode import cfn_yaml
 from tests.support.manual import ROOT, examples, shell_words
 
 BIN = Path(sys.executable).parent
-BUCKET, IMAGE = "some-bucket", "some-repository"
+BUCKET, IMAGE, TAG = "some-bucket", "some-repository", "some-build"
 
 
 def text(name):
@@ -28,7 +28,7 @@ def stack():
 def manifests():
     """The Kubernetes objects, as after the documented `envsubst`."""
     filled = text("infra/rayjob.yaml").replace("$BUCKET", BUCKET).replace("$IMAGE", IMAGE)
-    return list(yaml.safe_load_all(filled))
+    return list(yaml.safe_load_all(filled.replace("$TAG", TAG)))
 
 
 def ray_job():

@@ -79,7 +79,7 @@ _INSTALLS = "It installs or tests vcray, as .ci/run and tests/deployment/test_in
 NOT_RUN = {
     r"(python3 -m venv|pip install|make) ": _INSTALLS,
     r"(id=\$\()?aws |export (AWS_\w+|BUCKET|RAY_API_\w+)=|ray (up|dashboard|down) ": _AWS,
-    r"(docker|envsubst) ": "It needs Docker and Kubernetes.",
+    r"(docker|envsubst) |export TAG=": "It needs Docker and Kubernetes.",
     r"vcray fetch-coco ": "It needs COCO's server. tests/pipelines/test_fetch.py uses a mirror.",
     r"ray (get-auth-token|start) ": "tests/deployment/test_one_machine.py runs it.",
     r"ray job submit ": "tests/pipelines/study/test_jobs.py and test_fetch_job.py submit them.",

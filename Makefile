@@ -82,8 +82,9 @@ versions: install
 wheels: install
 	$(BIN)/pip download --quiet --constraint constraints.txt --dest .venv/wheels hatchling .
 
-# Refits the heads that ship in the package.
+# Refits the heads that ship in the package, but the small network's.
 heads: install
-	for metric in clutter perceived; do \
-	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" --metric $$metric \
-	-o vcray/complexity/learned/$$metric.json --overwrite || exit; done
+	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" --metric clutter \
+	-o vcray/complexity/learned/clutter.json --overwrite
+	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" "$$VCRAY_TEST_DATA"/rated/*/ --network dinov2 \
+	-o vcray/complexity/learned/dinov2.json --overwrite

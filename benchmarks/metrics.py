@@ -33,7 +33,7 @@ def timed(score: Callable[[list[Path]], object], files: list[Path]) -> tuple[flo
 
 def plain_loop(model: torch.nn.Module, files: list[Path]) -> list[float]:
     """The same score, an image at a time, as transformers' documentation would have it."""
-    line, scores = shipped_head("perceived").line, []
+    line, scores = shipped_head("perceived", "dinov2").line, []
     for file in files:
         image = Image.open(file).convert("RGB").resize((SIDE, SIDE), Image.Resampling.BICUBIC)
         colors = (np.asarray(image) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
@@ -61,7 +61,7 @@ def perceived(files: list[Path], *, float32: bool) -> float:
     plain, theirs = timed(partial(plain_loop, model), files)
     no_bfloat16 = mock.patch("vcray.hardware.has_bfloat16", return_value=False)
     with no_bfloat16 if float32 else nullcontext():
-        seconds, ours = timed(partial(vcray.score, metric="perceived", device="cpu"), files)
+        seconds, ours = timed(partial(vcray.score, head="dinov2", device="cpu"), files)
     print(f"transformers loop: {1 / plain:.1f} images a second, {torch.get_num_threads()} threads")
     print(
         f"perceived and the default: {1 / seconds:.1f} a second, {plain / seconds:.2f} times as "
@@ -79,7 +79,7 @@ def on_ray(files: list[Path], plain: float) -> None:
             (folder := Path(scratch, str(count))).mkdir()
             for number in range(count):
                 (folder / f"{number}.jpg").symlink_to(files[number % len(files)].resolve())
-            options = ["--metric", "perceived", "--device", "cpu"]
+            options = ["--head", "dinov2", "--device", "cpu"]
             costs.append(measure("score", folder, "-o", f"{folder}-run", *options))
     seconds = (costs[1].seconds - costs[0].seconds) / 600
     print(

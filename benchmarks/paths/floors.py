@@ -38,11 +38,11 @@ def score(place: str, threads: int = CORES, max_side: int = 640) -> None:
     from PIL import Image
 
     from vcray.complexity.pixels import Pixels
-    from vcray.complexity.scores import score_pixels
+    from vcray.complexity.regions import count_regions
     from vcray.complexity.settings import ScoreSettings
 
     def one(file: Path) -> None:
-        score_pixels(Pixels(Image.open(file).convert("RGB"), max_side), settings)
+        count_regions(Pixels(Image.open(file).convert("RGB"), max_side), settings)
 
     settings = ScoreSettings()
     with ThreadPoolExecutor(threads) as pool:

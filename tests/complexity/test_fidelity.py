@@ -26,7 +26,8 @@ def reference(data):
 
 @pytest.fixture(scope="module")
 def scores(reference):
-    return vcray.score(reference, max_side=0).table.to_pylist()
+    result = vcray.score(reference, max_side=0, profiles="ignore", only="distinct_regions")
+    return result.table.to_pylist()
 
 
 @pytest.mark.parametrize("count", ["regions", "distinct_regions"])
@@ -64,7 +65,8 @@ def test_counts_agree_with_the_authors_labels(data, scores):
 )
 def test_pymeanshift_gives_the_reference_counts_exactly(reference, tmp_path, every, on_ray):
     sample = list(reference)[::every]
-    options = ["--segmenter", "pymeanshift", "--max-side", 0] + ["-o", tmp_path] * on_ray
+    options = ["--segmenter", "pymeanshift", "--max-side", 0, "--profiles", "ignore"]
+    options += ["-o", tmp_path] * on_ray
     rows = json_rows("score", *sample, *options, command=[REFERENCE_VCRAY])
     counts = ("regions", "distinct_regions")
     assert {row["source"]: [row[name] for name in counts] for row in rows} == {

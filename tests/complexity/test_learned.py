@@ -106,10 +106,11 @@ def test_a_constant_has_no_correlation():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "A newer vcray"),
+        ({"format_version": 3}, "A newer vcray"),
         ({"features_version": 0}, "fit it again"),
         ({"weights": {"edges": [1.0]}}, "fit it again"),
         ({"metric": "edge_density"}, "fit it again"),
+        ({"network": "small"}, "fit it again"),
         ({"bias": float("nan")}, "is damaged"),
         ({"kind": "score"}, "is not a head"),
     ],

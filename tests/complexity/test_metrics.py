@@ -75,10 +75,10 @@ def test_the_network_gives_what_transformers_gives(dtype, tolerance):
         parts += [patches.mean(1), patches.std(1, correction=0), tokens[:, 0]]
     expected = torch.cat(parts, 1).numpy()
 
-    network = find_metric("perceived").network
+    network = find_metric("perceived", "dinov2").network
     features = network.load(network.fetch(), torch.device("cpu"), dtype)(images)
     assert np.abs(features - expected).mean() < tolerance
-    line = shipped_head("perceived").line
+    line = shipped_head("perceived", "dinov2").line
     assert line(features) == pytest.approx(line(expected), abs=tolerance)
 
 
@@ -86,7 +86,7 @@ def test_the_network_gives_what_transformers_gives(dtype, tolerance):
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_a_gpu_scores_as_a_cpu_does():
     on_cpu, on_gpu = (
-        vcray.score_image(photograph(), metric="perceived", device=device).perceived
+        vcray.score_image(photograph(), head="dinov2", device=device).perceived
         for device in ("cpu", "gpu")
     )
     assert on_gpu == pytest.approx(on_cpu, abs=0.015)

@@ -8,22 +8,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageCms, ImageFile
+from PIL import ExifTags, Image, ImageFile
 
-from tests.support.pictures import encoded, photograph
-from vcray.datasets.images.decoding import as_shown, decode
+from tests.support.pictures import assert_shows, encoded, photograph
+from vcray.api.pictures import picture_of
+from vcray.datasets.images.decoding import decode
 from vcray.errors import ImageError
 
 RGB = photograph(3)
 GREY = RGB[..., 1]
+LAYOUT = "unknown layout"
 FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000"]
-
-
-def assert_shows(content, expected, within=0):
-    shown = np.asarray(decode(content)).astype(int)
-    expected = expected if expected.ndim == 3 else np.dstack([expected] * 3)
-    assert shown.shape == expected.shape
-    assert abs(shown - expected).mean() <= within
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -59,7 +54,7 @@ def test_exif_rotation_gives_the_upright_picture(kind, orientation, stored):
 def test_an_open_image_is_turned_upright_and_left_as_it_was():
     image = Image.fromarray(np.rot90(RGB))
     image.getexif()[ExifTags.Base.Orientation] = 6
-    np.testing.assert_array_equal(as_shown(image), RGB)
+    np.testing.assert_array_equal(picture_of(image), RGB)
     np.testing.assert_array_equal(image, np.rot90(RGB))
 
 
@@ -87,16 +82,6 @@ def test_cmyk_and_palettes_are_shown_in_rgb():
     assert_shows(encoded(inks, "JPEG", quality=95, icc_profile=b"broken"), RGB, within=3)
     indexed = Image.fromarray(RGB).quantize(32)
     assert_shows(encoded(indexed), np.reshape(indexed.getpalette(), (-1, 3))[np.asarray(indexed)])
-
-
-@pytest.mark.parametrize("picture", [RGB, GREY], ids=["rgb", "grey"])
-@pytest.mark.parametrize("is_broken", [False, True])
-def test_a_colour_profile_is_ignored(picture, is_broken):
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    red_for_blue = (
-        srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
-    )
-    assert_shows(encoded(picture, icc_profile=b"broken" if is_broken else red_for_blue), picture)
 
 
 def test_transparency_is_over_white_whatever_lies_under_it():
@@ -163,7 +148,7 @@ def test_a_file_with_no_picture_says_so(content, error):
 def test_damage_gives_a_picture_or_an_image_error(kind, place, junk):
     content = encoded(photograph(0, 20, 20), kind)
     try:
-        outcome = decode(content[:place] + junk + content[place + len(junk) :]).mode
+        outcome = np.shape(decode(content[:place] + junk + content[place + len(junk) :]))[2]
     except ImageError as error:
         outcome = error.args[0]
-    assert outcome in {"RGB", "damaged", "not an image", "too large", "no brightness scale"}
+    assert outcome in {3, "damaged", "not an image", "too large", "no brightness scale", LAYOUT}

@@ -57,9 +57,10 @@ def test_a_folder_gives_each_image_under_its_exact_name(put):
 
 
 def test_files_are_taken_one_by_one_as_a_shell_gives_them(put):
-    folder = put(IMAGES | LITTER | {"download": png()})
-    names = [*ODD_NAMES, "download", "Thumbs.db", "._a.jpg", "x/1.txt"]
-    expected = {name: IMAGES[name] for name in ODD_NAMES} | {"download": png()}
+    misnamed = {"download": png(), "photo.php": png()}
+    folder = put(IMAGES | LITTER | misnamed)
+    names = [*ODD_NAMES, *misnamed, "Thumbs.db", "._a.jpg", "x/1.txt"]
+    expected = {name: IMAGES[name] for name in ODD_NAMES} | misnamed
     assert contents(*(f"{folder}/{name}" for name in names)) == expected
 
 

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import stats
 
 import vcray
@@ -13,7 +14,6 @@ from tests.support.commands import call, json_rows, run
 from tests.support.pictures import encoded, write_files
 from tests.support.ratings import boxes, write_rated
 from vcray.complexity.learned.head import shipped_head
-from vcray.datasets.images.decoding import decode
 from vcray.datasets.ratings.reading import read_rated
 from vcray.pipelines.score.scorers import read_head
 
@@ -95,7 +95,7 @@ def test_a_head_learns_a_users_ratings_and_is_judged_on_new_images_alone(rated, 
 
     mixed = write_rated(tmp_path / "mixed", 12, lambda count: 100 - count, first=500)
     for number in range(4):  # Copies of images that it has seen, in another size and format.
-        copy = decode((rated / f"{20 + number}.png").read_bytes()).resize((256, 192))
+        copy = Image.open(rated / f"{20 + number}.png").resize((256, 192))
         write_files(mixed, {f"{number}.png": encoded(copy, "JPEG", quality=90)})
     (row,) = (
         r for r in vcray.validate(mixed, head=head).table.to_pylist() if r["metric"] == metric

@@ -11,6 +11,8 @@ import pyarrow.parquet as pq
 from PIL import Image
 from skimage import data as samples
 
+from vcray.datasets.images.decoding import decode
+
 
 @cache
 def photograph(number=0, height=96, width=128):
@@ -25,6 +27,13 @@ def encoded(picture, kind="PNG", **options):
     image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
     image.save(buffer := io.BytesIO(), kind, **options)
     return buffer.getvalue()
+
+
+def assert_shows(content, expected, within=0, profiles="convert"):
+    shown = np.asarray(decode(content, profiles)).astype(int)
+    expected = expected if expected.ndim == 3 else np.dstack([expected] * 3)
+    assert shown.shape == expected.shape
+    assert abs(shown - expected).mean() <= within
 
 
 @cache

@@ -12,7 +12,7 @@ from vcray.complexity.settings import ScoreSettings
 from vcray.storage.stores import locate
 
 if TYPE_CHECKING:
-    from vcray.api.images import ImageLike
+    from vcray.api.pictures import ImageLike
     from vcray.pipelines.score.result import ScoreResult
 
 _MOST_PIXELS, _FEWEST_PIXELS = 64_000_000, 250_000

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from vcray.api.images import ImageLike, picture_of
+from vcray.api.pictures import ImageLike, one_or_several, picture_of
 from vcray.complexity.drawing import Drawing
 from vcray.complexity.picking import along_percentiles
 from vcray.complexity.scale import complexity_of
@@ -46,18 +46,16 @@ def show(
         if suffix(target) not in FORMATS:
             raise UsageError(f"{target} should end in .png or .jpg.")
         check_replaceable(target, "figure", is_figure)
-    if isinstance(images, str | os.PathLike | bytes | Image.Image | np.ndarray):
-        images = [images]
-    figure = _figure(_named(images, target), chosen)
+    figure = _figure(_named(one_or_several(images), target), chosen)
     if target:
         store_of(target).write(target, encoded(figure, FORMATS[suffix(target)]))
     return figure
 
 
-def image_png(image: ImageLike, counts: tuple[int, int], settings: ScoreSettings) -> bytes | None:
+def image_png(image: ImageLike, counts: tuple[Any, Any], settings: ScoreSettings) -> bytes | None:
     """The figure of an image, if it still has these regions and distinct regions."""
     with suppress(VcrayError, OSError, ValueError):  # Such as a PIL image that has been closed.
-        drawing = Drawing.of(picture_of(image), settings, SIDE)
+        drawing = Drawing.of(picture_of(image, settings.profiles), settings, SIDE)
         if drawing.counts == counts:
             return encoded(panels([(f"complexity {complexity_of(counts[1]):.3f}", drawing)]), "PNG")
     return None
@@ -86,7 +84,7 @@ def _figure(images: Iterable[_Named], settings: ScoreSettings) -> Image.Image:
         try:
             if isinstance(image, ImageError):
                 raise image
-            rows.append((name, Drawing.of(picture_of(image), settings, SIDE)))
+            rows.append((name, Drawing.of(picture_of(image, settings.profiles), settings, SIDE)))
         except ImageError as error:
             failure = ImageError(error.args[0], f"{name}: {error.args[1]}")
     if not rows:

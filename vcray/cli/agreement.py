@@ -24,6 +24,8 @@ def print_validation(result: "Validation", *, json: bool) -> None:
     rows = result.table.to_pylist()
     if json:
         print_json(rows)
+    elif not rows:
+        print("There is no figure, since no image is left to judge on.")
     else:
         categories, metrics = ([row[name] for row in rows] for name in ("category", "metric"))
         rows.sort(key=lambda row: metrics.index(row["metric"]))

@@ -21,14 +21,14 @@ def validate(
     workers: int | None = None,
     settings: Annotated[ScoreSettings, Parameter(name="*", group="Settings")] = ScoreSettings(),
 ) -> None:
-    """Correlate each metric with people's ratings: all metrics, unless --metric names some.
+    """Correlate each metric with people's ratings: all metrics, unless some are named.
 
     Args:
         rated: SAVOIAS, or a folder of images with a CSV or xlsx of image, rating and category.
         ratings: The table of ratings, if it is elsewhere or one of several.
         column: The table's column of ratings, if it has another name.
         json: Print the rows as JSON Lines, and nothing else.
-        device: Where perceived runs.
+        device: Where dinov2 runs.
         workers: Use at most this many cores. Default: all.
     """
     given = settings.model_dump(exclude_unset=True)

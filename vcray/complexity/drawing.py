@@ -8,7 +8,7 @@ from PIL import Image
 from vcray.complexity.arrays import Bools, Uint8s
 from vcray.complexity.distinct import distinct_regions
 from vcray.complexity.pixels import Picture
-from vcray.complexity.scores import segment_picture
+from vcray.complexity.regions import segment_picture
 from vcray.complexity.settings import ScoreSettings
 
 # For each grey from 0 to 255, its colour in a region that repeats another and in a distinct one.

@@ -41,3 +41,5 @@ class Metric(NamedTuple):
     measure: Callable[[Pixels], Any]
     features: Features | None = None
     network: Network | None = None
+    has_map: bool = False
+    """Then `measure` gives those by row and column over the image, and their mean is taken."""

@@ -2,16 +2,21 @@
 
 import math
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vcray.complexity.arrays import Bools
+
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
 _LONG, _SCREEN, _MOST_PIECES = 2.5, 16 / 10, 64
 
 
-def is_cut(width: int, height: int, max_side: int) -> bool:
-    """Whether an image of this size is scored in pieces. Four screens in a column just are."""
-    longer, shorter = max(width, height), min(width, height)
-    return 0 < max_side < longer and longer >= _LONG * shorter
+def is_cut(width: ArrayLike, height: ArrayLike, max_side: int) -> Bools:
+    """Whether an image, or each of several, is scored in pieces. A page of 4 screens just is."""
+    longer, shorter = np.maximum(width, height), np.minimum(width, height)
+    return np.asarray((max_side > 0) & (longer > max_side) & (longer >= _LONG * shorter))
 
 
 def piece_boxes(width: int, height: int, max_side: int) -> list[Box]:

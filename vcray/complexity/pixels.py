@@ -1,11 +1,20 @@
 """A decoded image, and the smaller copies of it that its metrics share."""
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 from PIL import Image
 
 from vcray.complexity.arrays import Uint8s
+from vcray.complexity.pieces import piece_boxes
 
 Picture = Image.Image | Uint8s  # In RGB. Turning either into the other takes a copy.
+
+
+def as_image(picture: Picture) -> Image.Image:
+    """For Pillow."""
+    return Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
 
 
 class Pixels:
@@ -17,6 +26,18 @@ class Pixels:
         size = picture.shape[1::-1] if isinstance(picture, np.ndarray) else picture.size
         self.width: int = size[0]
         self.height: int = size[1]
+
+    def pieces(self) -> Iterator["Pixels"]:
+        """The image itself or, if it is long, its pieces from the top or the left."""
+        boxes, picture = piece_boxes(self.width, self.height, self._max_side), self._picture
+        if len(boxes) == 1:
+            yield self
+            return
+        for left, top, right, bottom in boxes:
+            if isinstance(picture, np.ndarray):
+                yield Pixels(picture[top:bottom, left:right], self._max_side)
+            else:
+                yield Pixels(picture.crop((left, top, right, bottom)), self._max_side)
 
     @property
     def rgb(self) -> Uint8s:
@@ -33,7 +54,10 @@ class Pixels:
         size, picture = (width, height), self._picture
         if size not in self._copies:
             if size != (self.width, self.height):
-                image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
-                picture = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+                picture = self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
             self._copies[size] = np.asarray(picture)
         return self._copies[size]
+
+    @cached_property
+    def _image(self) -> Image.Image:
+        return as_image(self._picture)

@@ -1,46 +1,59 @@
-"""An image's scores, from its pixels."""
+"""One image's scores, as `score_image` returns them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Self
 
-from PIL import Image
-
-from vcray.complexity import meanshift, pymeanshift
-from vcray.complexity.distinct import distinct_regions
-from vcray.complexity.pixels import Picture, Pixels
-from vcray.complexity.scale import complexity_of
-from vcray.complexity.segmentation import Segmentation
-from vcray.complexity.settings import ScoreSettings
+from vcray.complexity.arrays import Floats
 from vcray.complexity.showable import Showable
 
-_SEGMENTERS = {"vcray": meanshift.segment, "pymeanshift": pymeanshift.segment}
+
+class _WithMaps(Showable):
+    """The maps are no fields, so `vars`, `asdict` and comparing see the numbers alone."""
+
+    __slots__ = ("_maps",)
+
+    def with_maps(self, maps: dict[str, Floats]) -> Self:
+        """Attach them."""
+        object.__setattr__(self, "_maps", maps)
+        return self
+
+    @property
+    def maps(self) -> dict[str, Floats]:
+        """Where the image is complex, by each metric that can tell: rows and columns over it."""
+        return getattr(self, "_maps", {})
+
+    @property
+    def map(self) -> Floats | None:
+        """That of `perceived`, in logits, or else of another metric, if there is one."""
+        return self.maps.get("perceived", next(iter(self.maps.values()), None))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_maps": self.maps}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            object.__setattr__(self, name, value)
 
 
 @dataclass(frozen=True)
-class Scores(Showable):
-    """One image's scores. Its width and height are as a viewer shows it, before any scaling."""
+class Scores(_WithMaps):
+    """The width and height are as a viewer shows it. A score that was not computed is None."""
 
     width: int
     height: int
-    regions: int
-    distinct_regions: int
-    complexity: float
+    regions: int | None = None
+    distinct_regions: int | None = None
+    complexity: float | None = None
+    perceived: float | None = None
 
 
-def score_pixels(pixels: Pixels, settings: ScoreSettings) -> Scores:
-    """The paper's scores."""
-    regions = _SEGMENTERS[settings.segmenter](pixels.rgb, settings)
-    kept = distinct_regions(
-        regions.sizes, regions.colors, settings.size_threshold, settings.color_threshold
-    )
-    count = int(kept.sum())
-    return Scores(pixels.width, pixels.height, len(kept), count, complexity_of(count))
+@dataclass(frozen=True)
+class ScoresWithMetrics(Scores):
+    """With each further metric that was asked for, also as an attribute."""
 
+    metrics: dict[str, float] = field(default_factory=dict, hash=False)
 
-def segment_picture(picture: Picture, settings: ScoreSettings) -> Segmentation:
-    """Segment an RGB picture, scaled down to `max_side`."""
-    return _SEGMENTERS[settings.segmenter](Pixels(picture, settings.max_side).rgb, settings)
-
-
-def warm_up(settings: ScoreSettings) -> None:
-    """Compile or load the kernels, and raise now if the segmenter cannot run here."""
-    score_pixels(Pixels(Image.new("RGB", (8, 8)), 0), settings)
+    def __getattr__(self, name: str) -> float:
+        if name not in vars(self).get("metrics", ()):
+            raise AttributeError(f"These scores have no {name!r}.")
+        return self.metrics[name]

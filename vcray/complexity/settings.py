@@ -5,20 +5,22 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from vcray.complexity.metrics import ALWAYS, metric_names
+from vcray.complexity.metrics import ALWAYS, DEFAULT, PAPERS, metric_names
 from vcray.settings import Settings
 
 Profiles = Literal["convert", "ignore"]
 
 
 class ScoreSettings(Settings):
-    """Further metrics, the paper's five parameters (section 5.1), the size and the segmenter."""
+    """The metrics, the paper's five parameters (section 5.1), and how an image is taken."""
 
     metric: tuple[str, ...] = Field(
         default=(), description=f"Add a column: {', '.join(metric_names())}. Repeat it for more."
     )
+    only: tuple[str, ...] = ()
+    """Compute this metric in place of perceived and distinct_regions. Repeat it for more."""
     head: tuple[str, ...] = ()
-    """A file from `vcray calibrate`: add its metric, with it in place of the shipped head."""
+    """dinov2, for perceived from the large network; or a file from `vcray calibrate`."""
     spatial_radius: int = Field(default=3, ge=1, le=100)
     """Mean shift's radius in pixels."""
     range_radius: float = Field(default=10.0, gt=0, le=1000)
@@ -36,15 +38,25 @@ class ScoreSettings(Settings):
     segmenter: Literal["vcray", "pymeanshift"] = "vcray"
     """pymeanshift gives the paper's exact counts, slowly. It needs `make reference`."""
 
-    @field_validator("metric", "head", mode="before")
+    @property
+    def computed(self) -> tuple[str, ...]:
+        """The metrics that these ask for by name, with `distinct_regions` for the paper's three."""
+        return tuple(sorted({*(self.only or DEFAULT), *self.metric}))
+
+    @property
+    def counts_regions(self) -> bool:
+        """Whether they ask for the paper's scores."""
+        return PAPERS in self.computed
+
+    @field_validator("metric", "only", "head", mode="before")
     @classmethod
     def _one_or_several(cls, given: Any) -> Any:
         several = [given] if isinstance(given, str | os.PathLike) else given or ()
         return tuple(os.fspath(one) if isinstance(one, os.PathLike) else one for one in several)
 
-    @field_validator("metric")
+    @field_validator("metric", "only")
     @classmethod
     def _known_and_in_order(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         if set(names) - {*ALWAYS, *metric_names()}:
-            raise ValueError(f"the metrics are {', '.join(metric_names())}")
-        return tuple(sorted(set(names) - set(ALWAYS)))
+            raise ValueError(f"the metrics are {', '.join([*metric_names(), PAPERS])}")
+        return tuple(sorted({PAPERS if name in ALWAYS else name for name in names}))

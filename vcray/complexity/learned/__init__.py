@@ -1,1 +1,1 @@
-"""The learned metrics' heads: their format, their fitting, and the two that ship."""
+"""The learned metrics' heads: their format, their fitting, and those that ship."""

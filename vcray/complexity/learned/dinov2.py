@@ -4,6 +4,7 @@ It reads the published checkpoint itself, which spares each worker the import of
 Only the matrix products are in `dtype`: the sums that run through the layers stay in float32.
 """
 
+import os
 from typing import NamedTuple
 
 import torch
@@ -17,6 +18,9 @@ _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet's colours.
 
 Affine = tuple[Tensor, Tensor]
+
+# OpenMP's threads do not survive a fork, and a child that used them would wait for ever.
+os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class _Layer(NamedTuple):

@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     from vcray.complexity.metric import Metric
 
 ALWAYS = ("regions", "distinct_regions", "complexity")
-"""The paper's scores, which every image gets."""
+"""The paper's scores, which are always computed together."""
+PAPERS = "distinct_regions"
+"""What stands for all three where metrics are named."""
+DEFAULT = (PAPERS, "perceived")
 
 
 @cache
@@ -18,7 +21,13 @@ def metric_names() -> tuple[str, ...]:
     return tuple(module.name for module in pkgutil.iter_modules(__path__))
 
 
-def find_metric(name: str) -> "Metric":
-    """One of `metric_names`."""
-    metric: Metric = import_module(f"{__name__}.{name}").METRIC
+def find_metric(name: str, network: str | None = None) -> "Metric":
+    """One of `metric_names`. One that has a choice of `NETWORKS` may be given that of a head."""
+    module = import_module(f"{__name__}.{name}")
+    metric: Metric = module.NETWORKS[network] if network else module.METRIC
     return metric
+
+
+def network_names(name: str) -> tuple[str, ...]:
+    """The networks that a head of this metric may be for, if it has a choice: the usual first."""
+    return tuple(getattr(import_module(f"{__name__}.{name}"), "NETWORKS", ()))

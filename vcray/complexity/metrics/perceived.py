@@ -1,9 +1,10 @@
-"""What DINOv2's layers make of the whole image, for a linear head."""
+"""What a network makes of the whole image, for a linear head: vcray's small one, or DINOv2."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vcray.complexity.arrays import Uint8s
+from vcray.complexity.arrays import Floats, Uint8s
+from vcray.complexity.learned import small
 from vcray.complexity.metric import Embed, Features, Metric, Network
 from vcray.complexity.pixels import Pixels
 from vcray.errors import VcrayError
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
 
 MODEL, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SIDE = 224
+
+
+def feature_map(pixels: Pixels) -> Floats:
+    """The small network scales the image itself."""
+    return small.feature_map(pixels.within(0))
 
 
 def squeezed(pixels: Pixels) -> Uint8s:
@@ -41,4 +47,8 @@ def _load(weights: bytes, device: "torch.device", dtype: "torch.dtype") -> Embed
 
 
 _NAMES = [f"layer_{n}_{part}" for n in range(1, 13) for part in ("mean", "spread", "class_token")]
-METRIC = Metric(squeezed, Features(tuple(_NAMES), width=384), Network("perceived", fetch, _load))
+NETWORKS = {
+    "small": Metric(feature_map, Features(("channels",), small.WIDTH), has_map=True),
+    "dinov2": Metric(squeezed, Features(tuple(_NAMES), 384), Network("perceived", fetch, _load)),
+}
+METRIC = NETWORKS["small"]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
+from vcray.datasets.images.decoding import starts_as_image
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
@@ -77,8 +78,10 @@ class Listing:
         """Each image and archive of an input, with its name below the input and its kind."""
         place = store_of(location).stat(location)
         if place and not place.is_folder:
-            # Named outright, a file needs no extension, and is not hidden by a leading dot alone.
-            kind = kind_by_suffix(location) if suffix(location) else "image"
+            # Named outright, a file may have any extension, and a leading dot does not hide it.
+            kind = kind_by_suffix(location)
+            if not kind and (not suffix(location) or starts_as_image(place)):
+                kind = "image"
             if kind and not place.name.startswith("._"):
                 yield place, place.name if kind == "image" else "", kind
             else:

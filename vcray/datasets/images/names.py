@@ -3,28 +3,21 @@
 import re
 
 _IMAGES = frozenset(
-    [
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".png",
-        ".apng",
+    ending
+    for of_one_format in (
+        ".jpg .jpeg .jpe .jfif .jif .jfi .pjpeg .pjp .mpo",
+        ".png .apng",
+        ".heic .heif .hif .heics .heifs",
+        ".avif .avifs",
+        ".tif .tiff .btf",
+        ".ppm .pgm .pbm .pnm",
+        ".jp2 .j2k .j2c .jpc .jpf .jpx",
+        ".jxl",
         ".webp",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".hif",
-        ".tif",
-        ".tiff",
         ".bmp",
         ".gif",
-        ".ppm",
-        ".pgm",
-        ".pbm",
-        ".pnm",
-        ".jp2",
-    ]
+    )
+    for ending in of_one_format.split()
 )
 _ARCHIVES = {
     ".zip": "zip",

@@ -1,7 +1,7 @@
 """A rated image, and the joining of ratings to images."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from statistics import fmean
 from typing import NamedTuple
@@ -61,6 +61,21 @@ def join_ratings(
         "images without a rating": len(entries) - len({at for at, _ in of_image}),
     }
     return RatedImages(images, left_out)
+
+
+def side_by_side(sets: Mapping[str, RatedImages]) -> RatedImages:
+    """Several sets, by location, as one. Each has its own scale, so no two share a category."""
+    if len(sets) == 1:
+        return next(iter(sets.values()))
+    names = [location.rpartition("/")[2] for location in sets]
+    if len(set(names)) < len(names):
+        names = list(sets)
+    images = [
+        image._replace(category=f"{name}/{image.category}".rstrip("/"))
+        for name, rated in zip(names, sets.values(), strict=True)
+        for image in rated.images
+    ]
+    return RatedImages(images, sum((Counter(rated.left_out) for rated in sets.values()), Counter()))
 
 
 def _by_name(keys: Sequence[Key], entries: Sequence[Entry]) -> list[list[int]]:

@@ -5,14 +5,13 @@ import hashlib
 import numpy as np
 
 from vcray.complexity.learned import fitting
-from vcray.complexity.learned.head import Head, Line, shipped_head
-from vcray.complexity.metric import Features
-from vcray.complexity.metrics import find_metric, metric_names
+from vcray.complexity.learned.head import Head, shipped_head
+from vcray.complexity.metrics import find_metric, metric_names, network_names
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.errors import UsageError, VcrayError
-from vcray.pipelines.ratings.measured import Measured, measure
+from vcray.pipelines.ratings.measured import measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import read_head
 from vcray.settings import Device
@@ -24,36 +23,49 @@ def calibrate_run(
     rated: RatedImages,
     output: str,
     metric: str,
+    network: str | None,
     *,
     overwrite: bool,
     device: Device,
     workers: int | None,
 ) -> Validation:
     """Write the head. The rows are of its cross-validation, and then of the shipped head."""
-    features = _features(metric)
+    network = _network(metric, network)
     digest = _digest(rated, metric)
-    _check_output(output, digest, overwrite)
+    _check_output(output, digest, network, overwrite)
     _check_enough([(image.category, image.value) for image in rated.images])
-    scorer = Scorer(ScoreSettings(), {metric: find_metric(metric)})
-    measured = measure(rated, scorer, device, workers, regions=False)
+    scorer = Scorer(ScoreSettings(only=(metric,)), {metric: find_metric(metric, network)})
+    measured = measure(rated, scorer, device, workers)
 
     examples = measured.examples(metric)
     _check_enough(list(zip(examples.categories, examples.ratings, strict=True)))
-    rows = list(measured.ratings.compare(metric, "one_head", fitting.one_head(examples)))
-    if not rows:
+    held_out = fitting.one_head(examples)
+    if np.isnan(held_out).all():
         raise VcrayError("Nearly all of these images look the same, so no head can be judged.")
-    if shipped := shipped_head(metric):
+    rows = list(measured.compare(metric, "one_head", held_out))
+    if shipped := shipped_head(metric, network):
         rows += measured.judge(shipped)
-    head = _head(fitting.fit_line(examples), metric, features, measured, digest)
+    counts = np.bincount(examples.categories).tolist()
+    head = Head.of(
+        fitting.fit_line(examples),
+        metric=metric,
+        network=network,
+        ratings_digest=digest,
+        categories=dict(zip(measured.ratings.names, counts, strict=True)),
+        fingerprints=measured.fingerprints,
+    )
     store_of(output).write(output, head.to_bytes())
     return Validation.of(rows, measured.left_out)
 
 
-def _features(metric: str) -> Features:
-    learned = {name: kind for name in metric_names() if (kind := find_metric(name).features)}
+def _network(metric: str, wanted: str | None) -> str | None:
+    learned = [name for name in metric_names() if find_metric(name).features]
     if metric not in learned:
         raise UsageError(f"--metric is {metric!r}: those with a head are {', '.join(learned)}.")
-    return learned[metric]
+    choice = network_names(metric)
+    if wanted and wanted not in choice:
+        raise UsageError(f"--network is {wanted!r}: {metric} has {' or '.join(choice) or 'none'}.")
+    return wanted or next(iter(choice), None)
 
 
 def _digest(rated: RatedImages, metric: str) -> str:
@@ -61,7 +73,7 @@ def _digest(rated: RatedImages, metric: str) -> str:
     return hashlib.sha256(repr((metric, facts)).encode()).hexdigest()
 
 
-def _check_output(output: str, digest: str, overwrite: bool) -> None:
+def _check_output(output: str, digest: str, network: str | None, overwrite: bool) -> None:
     refuse_inside_run(output)
     if not store_of(output).stat(output):
         return
@@ -71,9 +83,9 @@ def _check_output(output: str, digest: str, overwrite: bool) -> None:
         raise VcrayError(
             f"{output} is there already, and is not a head of this vcray. Choose another name."
         ) from None
-    if earlier.ratings_digest != digest and not overwrite:
+    if (earlier.ratings_digest, earlier.network) != (digest, network) and not overwrite:
         raise VcrayError(
-            f"{output} is a head for other ratings or another metric. "
+            f"{output} is a head for other ratings, another metric or another network. "
             "Choose another name, or give --overwrite."
         )
 
@@ -87,20 +99,3 @@ def _check_enough(ratings: list[tuple[object, float]]) -> None:
         )
     if len(set(ratings)) == len(dict(ratings)):
         raise VcrayError("The ratings do not differ within any category: there is nothing to fit.")
-
-
-def _head(line: Line, metric: str, features: Features, measured: Measured, digest: str) -> Head:
-    _, categories, names = measured.ratings
-    weights = line.weights.reshape(len(features.names), features.width)
-    return Head(
-        metric=metric,
-        features_version=features.version,
-        ratings_digest=digest,
-        categories=dict(zip(names, np.bincount(categories).tolist(), strict=True)),
-        bias=line.bias,
-        weights={
-            name: [float(f"{weight:.7g}") for weight in row]
-            for name, row in zip(features.names, weights, strict=True)
-        },
-        fingerprints=sorted(set(measured.fingerprints)),
-    )

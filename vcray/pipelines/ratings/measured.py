@@ -1,21 +1,21 @@
 """Rated images with their scores and features, from one decoding each."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import repeat
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from vcray.complexity.agreement import POOLED, Agreement, Ratings
+from vcray.complexity.agreement import POOLED, Agreement, Fit, Ratings
+from vcray.complexity.arrays import Bools
 from vcray.complexity.learned.fingerprints import fingerprint, is_among, twin_groups
 from vcray.complexity.learned.fitting import Examples
-from vcray.complexity.learned.head import Head
-from vcray.complexity.metric import Features, Metric
-from vcray.complexity.metrics import ALWAYS
-from vcray.complexity.scorer import Scorer
+from vcray.complexity.learned.head import Head, shipped_head
+from vcray.complexity.metrics import find_metric
+from vcray.complexity.pixels import Picture, Pixels
+from vcray.complexity.scorer import Scorer, Values
 from vcray.datasets.images.reading import read_images
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.errors import VcrayError
@@ -28,47 +28,54 @@ from vcray.threads import cores
 # A fit takes time as the cube of the images, and there is one for each category.
 _MOST_IMAGES, _MOST_CATEGORIES = 10_000, 50
 _RENAMED = {"": "(none)", POOLED: f"({POOLED})"}
-_FINGERPRINT = "_fingerprint"
-_AS_A_METRIC = Metric(fingerprint, Features((_FINGERPRINT,)))
 
 
 @dataclass(frozen=True)
 class Measured:
-    """The images that could be scored. A learned metric's column has a row of features for each."""
+    """The images that could be scored. A learned metric's column has their pieces' features."""
 
     ratings: Ratings
-    columns: dict[str, NDArray[Any]]
+    columns: dict[str, list[Any]]
     fingerprints: list[str]
     left_out: dict[str, int]
+    learnt: dict[str, Bools]
+    """For each metric of the small network, the images that the network itself learnt from."""
 
     def examples(self, metric: str) -> Examples:
         """To fit a head to."""
         values, categories, _ = self.ratings
-        return Examples(self.columns[metric], values, categories, twin_groups(self.fingerprints))
+        features = np.array([pieces.mean(axis=0) for pieces in self.columns[metric]])
+        return Examples(features, values, categories, twin_groups(self.fingerprints))
+
+    def compare(self, metric: str, fit: Fit, scores: ArrayLike) -> Iterator[Agreement]:
+        """A network knows its own training images, however its head is cross-validated."""
+        unseen = np.where(self.learnt.get(metric, False), np.nan, scores)
+        return self.ratings.compare(metric, fit, unseen)
 
     def judge(self, head: Head) -> Iterator[Agreement]:
         """A head as it is, on those images alone that it was not fitted to."""
-        scores = head.line(self.columns[head.metric])
+        scores = np.array([head.line.score(pieces) for pieces in self.columns[head.metric]])
         scores[is_among(self.fingerprints, head.fingerprints)] = np.nan
-        return self.ratings.compare(head.metric, "none", scores)
+        return self.compare(head.metric, "none", scores)
 
 
-def measure(
-    rated: RatedImages, scorer: Scorer, device: Device, workers: int | None, *, regions: bool
-) -> Measured:
-    """Score in this process. Without `regions`, the paper's scores are not computed."""
+class _Fingerprinting(Scorer):
+    def measure(self, picture: Picture, known: Collection[str] = ()) -> Values:
+        return super().measure(picture, known) | {"fingerprint": fingerprint(Pixels(picture, 0))}
+
+
+def measure(rated: RatedImages, scorer: Scorer, device: Device, workers: int | None) -> Measured:
+    """Score in this process, but leave the heads out."""
     learns = any(metric.features for metric in scorer.metrics.values())
     if learns:
         _refuse_too_many(rated)
-    names = [*ALWAYS * regions, *scorer.metrics]
-    metrics = {**scorer.metrics, _FINGERPRINT: _AS_A_METRIC} if learns else scorer.metrics
-    scorer = load_networks(replace(scorer, metrics=metrics, heads={}), device)
+        scorer = _Fingerprinting(scorer.settings, scorer.metrics)
+    scorer = load_networks(scorer, device)
 
     contents = read_images(image.entry for image in rated.images)
-    known = repeat({} if regions else dict.fromkeys(ALWAYS))
     images, rows, left_out = [], [], Counter(rated.left_out)
     with progress(len(rated.images), "images") as advance:
-        scored = score_contents(contents, scorer, workers or cores(), known)
+        scored = score_contents(contents, scorer, workers or cores())
         for image, row in zip(rated.images, scored, strict=True):
             if row["error"]:
                 left_out[f"images that failed ({row['error'].partition(':')[0]})"] += 1
@@ -85,8 +92,20 @@ def measure(
         np.array([categories.index(image.category) for image in images]),
         [POOLED] if categories == [""] else [_RENAMED.get(name, name) for name in categories],
     )
-    columns = {name: np.array([row[name] for row in rows]) for name in names}
-    return Measured(ratings, columns, [row[_FINGERPRINT] for row in rows if learns], +left_out)
+    columns = {name: [row[name] for row in rows] for name in scorer.columns}
+    fingerprints = [row["fingerprint"] for row in rows if learns]
+    learnt = _learnt_by_small_network(scorer, fingerprints)
+    for name, is_learnt in learnt.items():
+        left_out[f"for {name} alone, images that its network learnt from"] = int(is_learnt.sum())
+    return Measured(ratings, columns, fingerprints, +left_out, learnt)
+
+
+def _learnt_by_small_network(scorer: Scorer, fingerprints: list[str]) -> dict[str, Bools]:
+    """The head that was trained with it lists them."""
+    if scorer.metrics.get("perceived") != find_metric("perceived", "small"):
+        return {}
+    head = shipped_head("perceived", "small")
+    return {"perceived": is_among(fingerprints, head.fingerprints if head else [])}
 
 
 def _refuse_too_many(rated: RatedImages) -> None:

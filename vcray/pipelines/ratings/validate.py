@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vcray.complexity import table_1
 from vcray.complexity.agreement import Agreement
 from vcray.complexity.learned import fitting
-from vcray.complexity.metrics import find_metric, metric_names
+from vcray.complexity.metrics import PAPERS, find_metric, metric_names
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.errors import VcrayError
@@ -20,26 +20,28 @@ from vcray.settings import Device
 def validate_run(
     rated: RatedImages, settings: ScoreSettings, device: Device, workers: int | None
 ) -> Validation:
-    """The paper's two counts, and the metrics that were named: by default, all."""
-    if not (settings.head or settings.metric or "metric" in settings.model_fields_set):
-        settings = settings.model_copy(update={"metric": tuple(_installed())})
+    """The paper's two counts and the metrics that were named, or `only` those: by default, all."""
+    if not settings.only:
+        is_named = settings.head or settings.metric or "metric" in settings.model_fields_set
+        only = (PAPERS,) if is_named else (PAPERS, *_installed())
+        settings = settings.model_copy(update={"only": only})
     scorer = make_scorer(settings)
-    measured = measure(rated, scorer, device, workers, regions=True)
+    measured = measure(rated, scorer, device, workers)
 
     rows: list[Agreement] = []
-    for name in ("regions", "distinct_regions", *scorer.metrics):
+    for name in scorer.columns:
         if name in scorer.heads:
             rows += measured.judge(scorer.heads[name])
             rows += _cross_validated(name, measured)
-        else:
-            rows += measured.ratings.compare(name, "none", measured.columns[name].astype(float))
+        elif name != "complexity":  # It only rescales distinct_regions.
+            rows += measured.compare(name, "none", measured.columns[name])
     if rated.is_savoias:
         rows += table_1.quoted(measured.ratings.names)
     return Validation.of(rows, measured.left_out)
 
 
 def _cross_validated(metric: str, measured: Measured) -> Iterator[Agreement]:
-    examples, compare = measured.examples(metric), measured.ratings.compare
+    examples, compare = measured.examples(metric), measured.compare
     if len(examples.ratings) < fitting.FEWEST_IMAGES:
         say(f"No head is fitted for {metric}: that takes {fitting.FEWEST_IMAGES} images")
     elif len(measured.ratings.names) == 1:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vcray.complexity.regions import warm_up
 from vcray.complexity.scorer import Scorer
-from vcray.complexity.scores import warm_up
 from vcray.pipelines.score.rerun import Work
 from vcray.pipelines.score.scorers import networks_of
 from vcray.settings import Device

@@ -18,7 +18,7 @@ from vcray.storage.record import RunRecord
 from vcray.storage.score_folder import ScoreFolder
 
 # The decoder met these and lived, so they are safe to try again in the driver.
-_HARMLESS = "^(empty|not an image|damaged|no brightness scale|too large: .*(megapixels|GiB))"
+_HARMLESS = "^(empty|not an image|damaged|no brightness|unknown lay|too large: .*(megapixels|GiB))"
 _MOST_WITHOUT_RAY = 1000
 
 
@@ -36,6 +36,7 @@ def extended_scorer(earlier: RunRecord, settings: ScoreSettings, folder: ScoreFo
     """For the run's metrics and the new ones. Rows scored in two ways must not share a table."""
     before = ScoreSettings.of(**earlier.settings)
     both = {"metric": tuple({*before.metric, *settings.metric}), "head": settings.head}
+    both["only"] = tuple({*before.computed, *settings.computed})
     asked, before_too = (each.model_copy(update=both) for each in (settings, before))
     refuse_differences(folder.location, asked.differences(before_too))
 

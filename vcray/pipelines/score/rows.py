@@ -51,7 +51,7 @@ def make_row(entry: Entry, scorer: Scorer, scores: Values | ImageError) -> Row:
         "source": entry.source,
         "image": entry.image,
         "image_id": coco_id(entry.image),
-        **dict.fromkeys([*PAPER_COLUMNS, "error"]),
+        **dict.fromkeys(["width", "height", *ALWAYS * scorer.counts_regions, "error"]),
         "size": entry.size,
         "version": entry.version,
         **dict.fromkeys(scorer.metrics),
@@ -69,10 +69,10 @@ def _score_batch(scorer: Scorer, reads: list[_Read]) -> list[Row]:
 
 
 def _measure(scorer: Scorer, content: Content, known: Values) -> Values | ImageError:
+    if isinstance(content, ImageError):
+        return content
     try:
-        return (
-            content if isinstance(content, ImageError) else scorer.measure(decode(content), known)
-        )
+        return scorer.measure(decode(content, scorer.settings.profiles), known)
     except ImageError as failure:
         return ImageError(*failure.args)  # Without the traceback, which holds the pixels.
     except MemoryError:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from vcray.complexity.learned.head import Head, shipped_head
 from vcray.complexity.metric import Embed, Network
-from vcray.complexity.metrics import find_metric
+from vcray.complexity.metrics import PAPERS, find_metric, network_names
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
@@ -14,24 +14,25 @@ from vcray.extras import require_extra
 from vcray.settings import Device
 from vcray.storage.stores import locate, store_of
 
-if TYPE_CHECKING:
-    from vcray.complexity.learned.head import Head
-
 _BATCH_ON_CPU, _BATCH_ON_GPU = 4, 32
 _LARGEST_HEAD = 16 << 20
 
 _loaded: dict[tuple[str, bool], Embed] = {}
 
 
-def make_scorer(settings: ScoreSettings, instead: Mapping[str, "Head"] | None = None) -> Scorer:
-    """With the heads that the settings name, or else those `instead`, or else the shipped ones."""
-    if not (settings.metric or settings.head):
-        return Scorer(settings)
-    from vcray.complexity.learned.head import shipped_head
+def make_scorer(settings: ScoreSettings, instead: Mapping[str, Head] | None = None) -> Scorer:
+    """With the heads that the settings name, or else those `instead`, or else the shipped ones.
 
+    Its settings are spelt out: `only` is all that it computes, and `metric` all but the paper's.
+    """
     heads = {**(instead or {}), **given_heads(settings)}
-    settings = settings.model_copy(update={"metric": tuple(sorted({*settings.metric, *heads}))})
-    metrics = {name: find_metric(name) for name in settings.metric}
+    names = tuple(sorted({*settings.computed, *heads}))
+    metrics = {
+        name: find_metric(name, heads[name].network if name in heads else None)
+        for name in names
+        if name != PAPERS
+    }
+    settings = settings.model_copy(update={"only": names, "metric": tuple(metrics)})
     for name, metric in metrics.items():
         if metric.features:
             if not (head := heads.get(name) or shipped_head(name)):
@@ -40,23 +41,25 @@ def make_scorer(settings: ScoreSettings, instead: Mapping[str, "Head"] | None = 
     return Scorer(settings, metrics, heads)
 
 
-def given_heads(settings: ScoreSettings) -> dict[str, "Head"]:
-    """Those of `--head`, by metric."""
-    heads = [read_head(location) for location in set(map(locate, settings.head))]
+def given_heads(settings: ScoreSettings) -> dict[str, Head]:
+    """Those of `--head`, by metric. A network's name stands for the head that ships for it."""
+    named = {name for name in settings.head if name in network_names("perceived")}
+    heads = [head for name in named if (head := shipped_head("perceived", name))]
+    heads += map(read_head, {locate(name) for name in settings.head if name not in named})
     by_metric = {head.metric: head for head in heads}
     if len(by_metric) < len(heads):
         raise UsageError("Two heads are for the same metric. Give --head once for each metric.")
     return by_metric
 
 
-def read_head(location: str) -> "Head":
+def read_head(location: str) -> Head:
     """What `vcray calibrate` wrote."""
-    from vcray.complexity.learned.head import Head
-
     store = store_of(location)
     file = store.stat(location)
     if not file or file.is_folder:
-        raise VcrayError(f"There is no head at {location}. It is a file from `vcray calibrate`.")
+        raise VcrayError(
+            f"There is no head at {location}. It is dinov2, or a file from `vcray calibrate`."
+        )
     return Head.parse(store.read(file) if file.size <= _LARGEST_HEAD else b"", location)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from vcray.captions.hypernyms.masking import LEVELS
 from vcray.captions.settings import ALL
 from vcray.complexity.metrics import ALWAYS
-from vcray.complexity.scores import warm_up
+from vcray.complexity.regions import warm_up
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.datasets.captions.coco_layout import find_layout
 from vcray.datasets.captions.reading import read_captions

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from PIL import Image
 
 from vcray.complexity.drawing import Drawing
-from vcray.complexity.scores import warm_up
+from vcray.complexity.regions import warm_up
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.archives import ArchiveIndex, open_archive
 from vcray.datasets.images.decoding import decode
@@ -49,7 +49,7 @@ def pictures_of(
         if isinstance(content, ImageError):
             return Picture(trouble=_GONE)
         try:
-            drawing = Drawing.of(decode(content), fast, _SIDE)
+            drawing = Drawing.of(decode(content, fast.profiles), fast, _SIDE)
         except (ImageError, MemoryError):
             return Picture(trouble=_GONE)
         # A copy of the same file has another version, but the same score.

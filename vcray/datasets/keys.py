@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vcray.datasets.images.names import coco_id
+from vcray.datasets.images.names import coco_id, kind_by_suffix, suffix
 from vcray.datasets.tables import Table
 from vcray.errors import VcrayError
 
@@ -28,15 +28,35 @@ class Key(NamedTuple):
         """From text, either of which may be empty."""
         digits = _ID.fullmatch(identifier or name)
         number = int(digits[1]) if digits else coco_id(name)
-        return cls(name or (digits[1] if digits else identifier), number)
+        if digits and not name:
+            return BareId(digits[1], number)
+        return cls(name or identifier, number)
+
+
+class BareId(Key):
+    """An id without a name. It matches no name, not even a row's number."""
+
+    __slots__ = ()
+
+
+class Numbered(Key):
+    """An image of an annotation file, which may have numbered its images in its own way."""
+
+    __slots__ = ()
 
 
 def keys_of(table: Table) -> list[Key]:
     """The image of each row."""
     column = table.require(*KEY_COLUMNS)
     names = [""] * len(table) if column == "image_id" else table.texts(column)
-    rows = zip(names, table.texts("image_id"), strict=True)
-    return [Key.of(name, plain_id(table, text, has_name=bool(name))) for name, text in rows]
+    has_ids = "image_id" in table
+
+    def key(name: str, identifier: str) -> Key:
+        if has_ids and not identifier:  # So digits are no id here, but as a rule a row's number.
+            return Key(name, coco_id(name))
+        return Key.of(name, plain_id(table, identifier, has_name=bool(name)))
+
+    return list(map(key, names, table.texts("image_id")))
 
 
 def plain_id(table: Table, text: str, *, has_name: bool = False) -> str:
@@ -61,10 +81,19 @@ def match(keys: Sequence[Key], others: Sequence[Key], sides: tuple[str, str]) ->
 
 
 def places_among(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
-    """For each key, where it is among the others: by name or by id, whichever finds more."""
-    return max(
-        _by_name(keys, others), _by_id(keys, others), key=lambda places: sum(map(bool, places))
-    )
+    """For each key, where it is among the others.
+
+    That goes by name, unless ids find more and no image has the same name under another id.
+    """
+    by_name = _by_name(keys, others)
+    if all(by_name) or any(
+        key.image_id is not None
+        and (ids := {others[at].image_id for at in places} - {None})
+        and key.image_id not in ids
+        for key, places in zip(keys, by_name, strict=True)
+    ):
+        return by_name
+    return max(by_name, _by_id(keys, others), key=lambda places: sum(map(bool, places)))
 
 
 def no_match(first: str, second: str, sides: tuple[str, str]) -> VcrayError:
@@ -76,17 +105,55 @@ def no_match(first: str, second: str, sides: tuple[str, str]) -> VcrayError:
 
 
 def _by_id(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
-    places = defaultdict(list)
+    places: dict[int | None, list[int]] = defaultdict(list)
     for at, other in enumerate(others):
         if other.image_id is not None:
             places[other.image_id].append(at)
-    return [[] if key.image_id is None else places.get(key.image_id, []) for key in keys]
+    _refuse_two_numberings(keys, others)
+    _refuse_two_numberings(others, keys)
+    return [
+        [at for at in places.get(key.image_id, ()) if not _names_differ(key, others[at])]
+        for key in keys
+    ]
+
+
+def _id_in_name(key: Key) -> int | None:
+    """That of a file with COCO's kind of name."""
+    return coco_id(key.image) if kind_by_suffix(key.image) else None
+
+
+def _names_differ(one: Key, other: Key) -> bool:
+    """Whether their names show that two keys with the same id are different images."""
+    if None not in (ids := (_id_in_name(one), _id_in_name(other))):
+        return ids[0] != ids[1]
+    # An annotation file's image 7, cat.jpg, is not the file 000000000007.jpg. But 7.jpg is.
+    unlike = one if ids[0] is None else other
+    stem = _tails(unlike.image)[-1].lower().removesuffix(suffix(unlike.image))
+    is_own_number = isinstance(unlike, Numbered) and stem.lstrip("0") != str(unlike.image_id or "")
+    return is_own_number and ids != (None, None)
+
+
+def _refuse_two_numberings(keys: Sequence[Key], others: Sequence[Key]) -> None:
+    """An id without a file's name may mean a renumbered image's new id, or the one in its name."""
+    unnamed = {other.image_id for other in others if not kind_by_suffix(other.image)} - {None}
+    for key in keys if unnamed else ():
+        if (
+            key.image_id in unnamed
+            and (named := _id_in_name(key)) in unnamed
+            and named != key.image_id
+        ):
+            raise VcrayError(
+                f"{key.image!r} has the id {key.image_id}, so ids alone do not say which image is "
+                "meant. Give the images' file names in a column named image."
+            )
 
 
 def _by_name(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
     """The same path, or else paths of which one ends with the other."""
     whole, ending = defaultdict(list), defaultdict(list)
     for at, other in enumerate(others):
+        if isinstance(other, BareId):
+            continue
         path, *tails = _tails(other.image)
         whole[path].append(at)
         for tail in tails:
@@ -97,7 +164,7 @@ def _by_name(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
         shorter = next((whole[tail] for tail in tails if tail in whole), [])
         return whole.get(path) or ending.get(path) or shorter
 
-    return list(map(find, keys))
+    return [[] if isinstance(key, BareId) else find(key) for key in keys]
 
 
 def _tails(name: str) -> list[str]:

@@ -4,15 +4,15 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pycocotools.coco import COCO
 
 from vcray.datasets.captions.described import Described
-from vcray.datasets.keys import Key
+from vcray.datasets.keys import Key, Numbered, places_among
 from vcray.datasets.text import parse_json
 from vcray.errors import VcrayError
 from vcray.storage.file import File, join
@@ -27,6 +27,20 @@ _USED = {*_IDS, "images", "annotations", "categories", "file_name", "caption", "
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
+class _Index(NamedTuple):
+    """One file's annotations, and the key of each image that it lists, by its id."""
+
+    coco: COCO
+    keys: dict[str, Key]
+
+    def ids_of(self, keys: list[Key], ids: list[str]) -> list[list[str]]:
+        """This file's ids for another's images. The two may number them differently."""
+        if not self.keys or list(map(self.keys.get, ids)) == keys:
+            return [[image_id] for image_id in ids]
+        own = list(self.keys)
+        return [[own[at] for at in places] for places in places_among(keys, [*self.keys.values()])]
+
+
 def read_coco(place: File) -> list[Described]:
     """The images of COCO's train and val; val's are for testing. None, if there is no such file."""
     images: dict[str, Described] = {}
@@ -35,7 +49,8 @@ def read_coco(place: File) -> list[Described]:
             beside = re.sub(r"captions(?=[^/]*$)", "instances", name)
             with expecting(name, "COCO's captions"):
                 captions = _load(name, files)
-                instances = _load(beside, files) if beside != name and beside in files else COCO()
+                has_instances = beside != name and beside in files
+                instances = _load(beside, files) if has_instances else _Index(COCO(), {})
                 _add(images, captions, instances, is_test)
     return list(images.values())
 
@@ -62,19 +77,34 @@ def id_text(value: object) -> str:
     return str(value).removesuffix(".0").lstrip("0") or "0"
 
 
+def image_keys(images: Iterable[dict[str, Any]], location: str) -> list[Key]:
+    """The key of each of a COCO file's `images`. Its annotations must say whose they are."""
+    keys, names = [], dict[str, str]()
+    for image in images:
+        identifier, name = _text(id_text(image["id"])), _text(image.get("file_name"))
+        if names.setdefault(identifier, name) != name:
+            raise VcrayError(
+                f"{location} gives the id {identifier} to both {names[identifier]!r} and {name!r}, "
+                "so their annotations cannot be told apart. Give each image an id of its own."
+            )
+        keys.append(Numbered.of(name, identifier))
+    return keys
+
+
 def _text(value: str | None) -> str:
     """JSON can hold half an emoji, as where a caption was cut short. A table cannot."""
     return (value or "").encode(errors="replace").decode()
 
 
-def _add(images: dict[str, Described], captions: COCO, instances: COCO, is_test: bool) -> None:
-    for image_id in dict.fromkeys([*captions.imgs, *captions.imgToAnns]):
-        key = Key.of(_text(captions.imgs.get(image_id, {}).get("file_name")), _text(image_id))
+def _add(images: dict[str, Described], captions: _Index, instances: _Index, is_test: bool) -> None:
+    ids = list(dict.fromkeys([*captions.keys, *captions.coco.imgToAnns]))
+    keys = [captions.keys.get(image_id) or Key.of("", _text(image_id)) for image_id in ids]
+    for image_id, key, its_ids in zip(ids, keys, instances.ids_of(keys, ids), strict=True):
         image = images.setdefault(key.image, Described(key))
         image.is_test |= is_test
-        image.captions += [_text(row["caption"]).strip() for row in captions.imgToAnns[image_id]]
-        for row in instances.imgToAnns[image_id]:
-            if domain := instances.cats.get(row.get("category_id"), {}).get("supercategory"):
+        image.captions += [_text(a["caption"]).strip() for a in captions.coco.imgToAnns[image_id]]
+        for row in (row for its_id in its_ids for row in instances.coco.imgToAnns[its_id]):
+            if domain := instances.coco.cats.get(row.get("category_id"), {}).get("supercategory"):
                 image.domains.add(_text(str(domain)))
 
 
@@ -110,14 +140,16 @@ def _files(place: File) -> Iterator[_Files]:
     yield {file.location: partial(store.read, file) for file in store.children(folder)}
 
 
-def _load(name: str, files: _Files) -> COCO:
+def _load(name: str, files: _Files) -> _Index:
     coco = COCO()
     coco.dataset = parse_json(files[name](), name, _slim)
     for number, annotation in enumerate(coco.dataset["annotations"]):
         annotation["id"] = number  # The index needs one, and nothing else does.
     with redirect_stdout(io.StringIO()):
         coco.createIndex()
-    return coco
+    images = coco.dataset.get("images", [])
+    ids = (image["id"] for image in images)
+    return _Index(coco, dict(zip(ids, image_keys(images, name), strict=True)))
 
 
 def _slim(entry: dict[str, Any]) -> dict[str, Any]:

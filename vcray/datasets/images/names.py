@@ -27,7 +27,7 @@ _ARCHIVES = {
     ".parquet": "parquet",
 }
 _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
-_COCO = re.compile(r"(?:^|/)(?:COCO_[a-z]+\d{4}_)?(\d{12})\.\w+$", re.ASCII)
+_COCO = re.compile(r"(?:^|/)(?:COCO_[a-z]+\d{4}_)?(\d{12})(?:\.\w+)?$", re.ASCII)
 
 
 def suffix(path: str) -> str:

@@ -20,12 +20,11 @@ def members(archive: BinaryIO) -> Iterator[Member]:
     if column is None:
         return
     paths = column.removesuffix(".bytes") + ".path"
+    naming = [leaf for leaf in (paths, "file_name", "filename", "image_id") if leaf in leaves]
     number = 0
     for group in range(table.num_row_groups):
         layout = table.metadata.row_group(group)
-        names = [None] * layout.num_rows
-        if paths in leaves:
-            names = table.read_row_group(group, [paths]).flatten()[0].to_pylist()
+        names = _names(table, group, naming)
         size = layout.column(leaves.index(column)).total_uncompressed_size // max(1, len(names))
         for row, name in enumerate(names):
             yield Member(str(number), name or str(number), size, row, column, stream=group)
@@ -51,6 +50,24 @@ def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
         raise ValueError("the table breaks off before this row")
 
     return read
+
+
+def _names(table: ParquetFile, group: int, leaves: list[str]) -> list[str]:
+    """From the first of these columns that has a value. An id is written as COCO's names are."""
+    names = [""] * table.metadata.row_group(group).num_rows
+    for leaf in leaves:
+        if not all(names):
+            values = table.read_row_group(group, [leaf]).flatten()[0].to_pylist()
+            texts = ("" if value is None else str(value) for value in values)
+            if leaf == "image_id":
+                texts = (_as_id(text) for text in texts)
+            names = [name or text for name, text in zip(names, texts, strict=True)]
+    return names
+
+
+def _as_id(text: str) -> str:
+    digits = text.removesuffix(".0")  # As pandas stores a column with gaps.
+    return digits.zfill(12) if digits.isdecimal() else text
 
 
 def _image_column(schema: pa.Schema) -> str | None:

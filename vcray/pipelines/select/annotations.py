@@ -4,7 +4,7 @@ import json
 
 import pyarrow as pa
 
-from vcray.datasets.captions.coco import expecting, id_text
+from vcray.datasets.captions.coco import expecting, id_text, image_keys
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.finding import find_entries
 from vcray.datasets.images.reading import read_images
@@ -19,7 +19,7 @@ def filtered_annotations(location: str, picked: pa.Table) -> bytes:
     coco = parse_json(_read(location), location)
     with expecting(location, "a COCO annotation file"):
         images = coco["images"]
-        keys = [Key.of(image.get("file_name") or "", str(image["id"])) for image in images]
+        keys = image_keys(images, location)
         if not keys:
             raise VcrayError(f"{location} lists no images.")
         kept = _places(picked, keys, location)

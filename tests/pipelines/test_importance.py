@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import vcray
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows, run
 from vcray.errors import UsageError, VcrayError
 
 KICK = [
@@ -18,7 +18,7 @@ KICK = [
 
 
 @pytest.fixture(scope="module")
-def whole_study(abstract_scenes, tmp_path_factory):
+def whole_study(shared_ray, abstract_scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
     return folder, json_rows("importance", abstract_scenes, "-o", folder)
 
@@ -83,7 +83,7 @@ def test_a_girl_and_the_ball_she_kicks_outrank_the_scenery(whole_study, new_scen
     rows = json_rows("importance", new_scenes, "--model", whole_study[0])
     assert [(row["scene"], row["rank"]) for row in rows] == [(1, 1), (1, 2), (1, 3), (1, 4)]
     assert [row["probability"] for row in rows] == [thing.probability for thing in ranked]
-    printed = run("importance", new_scenes, "--model", whole_study[0]).stdout.splitlines()
+    printed = call("importance", new_scenes, "--model", whole_study[0]).stdout.splitlines()
     assert printed[1].split()[-2:] == ["yes", "Jenny"]
 
 
@@ -105,7 +105,7 @@ def test_empty_and_undescribed_scenes_are_counted_and_not_learned_from(small_stu
 
 def test_a_finished_run_returns_without_ray(few_scenes, small_study):
     before = contents(small_study)
-    done = run("importance", few_scenes, "-o", small_study)
+    done = call("importance", few_scenes, "-o", small_study)
     assert done.stderr == ""
     assert "\ndefault " in done.stdout
     assert contents(small_study) == before
@@ -128,10 +128,10 @@ def test_another_study_or_a_users_folder_is_refused(
 
 
 def test_bad_input_is_one_line_and_leaves_no_folder(new_scenes, tmp_path):
-    done = run("importance", new_scenes, "-o", tmp_path / "run", status=1)
+    done = call("importance", new_scenes, "-o", tmp_path / "run", status=1)
     assert "has no sentences" in done.stderr
     new_scenes.write_text(new_scenes.read_text().replace("t_4s", "ufo"))
-    done = run("importance", new_scenes, "-o", tmp_path / "run", status=1)
+    done = call("importance", new_scenes, "-o", tmp_path / "run", status=1)
     assert done.stderr.startswith(f"vcray: {new_scenes}, line 6: unknown clip art 'ufo.png'")
     assert done.stderr.count("\n") == 1
     assert not (tmp_path / "run").exists()
@@ -141,7 +141,7 @@ def test_bad_input_is_one_line_and_leaves_no_folder(new_scenes, tmp_path):
     "options", [[], ["-o", "run", "--threshold", "2"], ["--model", "run", "--paper-size"]]
 )
 def test_wrong_usage_exits_with_2(options, tmp_path):
-    run("importance", "scenes", *options, status=2, cwd=tmp_path)
+    call("importance", "scenes", *options, status=2, cwd=tmp_path)
 
 
 def test_one_scene_is_checked(small_study):
@@ -163,21 +163,21 @@ def test_a_stored_ranking_is_replaced_only_on_request(small_study, new_scenes, t
     assert pq.read_table(output) == table == vcray.rank_scenes(new_scenes, small_study, output)
     assert (output / "ranking.parquet").stat().st_mtime_ns == written.st_mtime_ns
     other = ("importance", new_scenes, "--model", small_study, "-o", output, "--rule", "paper")
-    assert "--rule was strict, and is now paper" in run(*other, status=1).stderr
-    run(*other, "--overwrite")
+    assert "--rule was strict, and is now paper" in call(*other, status=1).stderr
+    call(*other, "--overwrite")
     assert pq.read_table(output)["score"] != table["score"]
 
 
 def test_a_study_from_and_to_s3_gives_the_same_bytes(few_scenes, small_study, bucket):
     source = bucket.put_folder("scenes", few_scenes)
-    run("importance", source, "-o", f"{bucket.uri}/run")
+    call("importance", source, "-o", f"{bucket.uri}/run")
     for name, content in contents(small_study).items():
         assert name == "_run.json" or bucket.get(f"run/{name}") == content, name
 
     ranking = vcray.rank_scenes(source, f"{bucket.uri}/run", f"{bucket.uri}/ranking")
     assert ranking == vcray.rank_scenes(few_scenes, small_study)
     for _ in range(2):
-        run("report", f"{bucket.uri}/run", "-o", f"{bucket.uri}/report.html")
+        call("report", f"{bucket.uri}/run", "-o", f"{bucket.uri}/report.html")
     assert b"Table 1" in bucket.get("report.html")
 
 

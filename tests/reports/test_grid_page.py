@@ -9,7 +9,7 @@ import pytest
 
 import vcray
 from tests.support.browser import PHONE, opened
-from tests.support.commands import run
+from tests.support.commands import call
 from tests.support.grid_fixtures import MARKUP, ODD_DOMAIN
 from vcray.errors import VcrayError
 
@@ -17,7 +17,7 @@ from vcray.errors import VcrayError
 @pytest.fixture(scope="module")
 def report(small_grid, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "page.html"
-    done = run("report", small_grid, "-o", path)
+    done = call("report", small_grid, "-o", path)
     assert (str(path) in done.stdout, "page_files" in done.stderr) == (True, True)
     return path
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import vcray
 from tests.support.browser import DESKTOP, PHONE, opened
-from tests.support.commands import run
+from tests.support.commands import call
 from tests.support.importance import scenes_of
 from tests.support.importance_fixtures import MARKUP
 from vcray.errors import VcrayError
@@ -19,7 +19,7 @@ from vcray.storage.record import RunRecord
 @pytest.fixture(scope="module")
 def report(small_study, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "page.html"
-    assert str(path) in run("report", small_study, "-o", path).stdout
+    assert str(path) in call("report", small_study, "-o", path).stdout
     return path
 
 
@@ -115,7 +115,7 @@ def test_only_an_earlier_report_is_replaced(report, small_study, tmp_path):
 
 def test_a_folder_that_has_no_page_gets_one_line(tmp_path):
     def complaint():
-        (line,) = run("report", tmp_path, status=1).stderr.splitlines()
+        (line,) = call("report", tmp_path, status=1).stderr.splitlines()
         return line
 
     assert "is not a run's folder" in complaint()

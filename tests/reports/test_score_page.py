@@ -12,7 +12,7 @@ from PIL import Image
 
 import vcray
 from tests.support.browser import DESKTOP, PHONE, opened
-from tests.support.commands import run
+from tests.support.commands import call
 from tests.support.pictures import encoded, hugging_face, png, tarred, write_files, zipped
 from tests.support.stored_runs import scored_run, store_scores
 from vcray.errors import StorageError
@@ -44,7 +44,7 @@ def scores(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(scores):
-    assert "_report.html" in run("report", scores).stdout
+    assert "_report.html" in call("report", scores).stdout
     return scores / "_report.html"
 
 

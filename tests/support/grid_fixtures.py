@@ -8,7 +8,7 @@ import pytest
 
 import vcray
 from tests.support.captions import small_encoder, write_csv
-from tests.support.commands import run
+from tests.support.commands import call
 
 MARKUP = "<script>alert(1)</script>"
 ODD_DOMAIN = "=A1 <b>&_%"  # In place of COCO's indoor.
@@ -44,11 +44,11 @@ def grid_options(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def gridded(mini_dataset, grid_options, tmp_path_factory):
+def gridded(shared_ray, mini_dataset, grid_options, tmp_path_factory):
     """A grid, and how the command that made it ended."""
     folder = tmp_path_factory.mktemp("grid")
     options = *grid_options, *CELLS, "--keep-weights", "--workers", 2
-    return folder, run("grid", mini_dataset, "-o", folder, *options)
+    return folder, call("grid", mini_dataset, "-o", folder, *options)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.commands import run
+from tests.support.commands import call
 from tests.support.importance import write_scenes
 
 MARKUP = '<script>document.title = "ran"</script> <img src=x> {{ 7 * 7 }}'
@@ -30,7 +30,7 @@ def few_scenes(abstract_scenes, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def small_study(few_scenes):
+def small_study(shared_ray, few_scenes):
     """A finished run on those scenes. Copy it before changing it."""
-    run("importance", few_scenes, "-o", few_scenes.with_name("run"))
+    call("importance", few_scenes, "-o", few_scenes.with_name("run"))
     return few_scenes.with_name("run")

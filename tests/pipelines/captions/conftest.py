@@ -2,7 +2,7 @@ import pytest
 
 import vcray
 from tests.support.captions import small_encoder, write_tables
-from tests.support.commands import run
+from tests.support.commands import call
 
 
 @pytest.fixture(scope="session")
@@ -22,10 +22,10 @@ def training(dataset, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(training, tmp_path_factory):
+def trained(shared_ray, training, tmp_path_factory):
     """A model, and how the command that made it ended."""
     folder = tmp_path_factory.mktemp("model")
-    return folder, run(*training, "-o", folder)
+    return folder, call(*training, "-o", folder)
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ import torch
 import vcray
 from tests.support.captions import MINILM, record, same_weights, weights
 from tests.support.cluster import Cluster, needs_namespaces
-from tests.support.commands import json_rows, run, started, wait_for
+from tests.support.commands import call, json_rows, run, started, wait_for
 from tests.support.grid_fixtures import CELLS
 from vcray.captions.settings import TrainSettings
 from vcray.captions.training.loop import fit
@@ -79,7 +79,7 @@ def test_each_model_has_a_row_for_each_domain_and_split(gridded, mini_dataset):
             and (row["task"] == "regression" or caption["label"] is not None)
             for caption in captions
         )
-    ours = r"Starting Ray for 10 of 10 trials|Running trials, up to 2 at|[\d,]+ of [\d,]+ captions"
+    ours = r"Using Ray for 10 of 10 trials|Running trials, up to 2 at|[\d,]+ of [\d,]+ captions"
     assert all(re.match(ours, line) for line in done.stderr.splitlines()), done.stderr
     assert "Trained: 10 of 12 cells" in done.stdout
 
@@ -132,7 +132,7 @@ def test_explain_shows_the_prediction_less_the_one_without_each_word(small_grid)
 
     model = small_grid / "models/regression-all-level4-seed0"
     (row,) = vcray.predict(model, "Two dogs \x1b[2J", explain=True).to_pylist()
-    printed = run("predict", model, "--explain", "Two dogs \x1b[2J").stdout
+    printed = call("predict", model, "--explain", "Two dogs \x1b[2J").stdout
     written, read, figures = (line.split() for line in printed.strip().splitlines())
     assert written == [f"{row['prediction']:.3f}", "Two", "dogs", r"\x1b[2J"]
     assert read[:2] == ["Two", "objects"]
@@ -151,6 +151,7 @@ def test_the_examples_are_the_extremes_of_val(small_grid, mini_dataset):
         assert len({row["image"] for row in found}) == len(found) == 4
 
 
+@pytest.mark.long
 def test_a_killed_grid_on_s3_resumes_without_repeating_a_trial(
     small_grid, mini_dataset, grid_options, bucket
 ):
@@ -166,7 +167,9 @@ def test_a_killed_grid_on_s3_resumes_without_repeating_a_trial(
     done = {tuple(row[name] for name in CELL) for row in rows(stored("results"))}
     before = {cell: at for cell, at in starts(stored("trials")).items() if cell in done}
     assert 0 < len(before) < 4
-    assert f"for {4 - len(before)} of 4 trials" in run(*arguments, "--workers", 1).stderr
+    first, *others = run(*arguments, "--workers", 1).stderr.splitlines()
+    assert first == f"Starting Ray for {4 - len(before)} of 4 trials"
+    assert all(re.match(r"Running trials|[\d,]+ of [\d,]+ captions", line) for line in others)
     after = starts(stored("trials"))
     assert before.items() < after.items()
     assert [cell[1] for cell in sorted(after, key=after.get)] == ["all", "all", "person", "person"]
@@ -179,7 +182,7 @@ def test_a_killed_grid_on_s3_resumes_without_repeating_a_trial(
 def test_a_widened_grid_runs_only_the_new_cells(small_grid, mini_dataset, grid_options, tmp_path):
     folder = shutil.copytree(small_grid, tmp_path / "grid")
     cells = "--task", "regression", "--domain", "food", "--level", 0, "--level", 1, "--seeds", 2
-    done = run("grid", mini_dataset, "-o", folder, *grid_options, *cells, "--workers", 1)
+    done = call("grid", mini_dataset, "-o", folder, *grid_options, *cells, "--workers", 1)
     assert "for 3 of 4 trials" in done.stderr
     before, after = (starts(each / "trials.parquet") for each in (small_grid, folder))
     assert before.items() < after.items()
@@ -195,6 +198,7 @@ def test_a_widened_grid_runs_only_the_new_cells(small_grid, mini_dataset, grid_o
     assert record(folder)["settings"]["level"] == [0, 1, 4]
 
 
+@pytest.mark.long
 def test_a_failed_trial_ends_no_other_and_is_tried_again(mini_dataset, grid_options, tmp_path):
     dataset, folder = shutil.copytree(mini_dataset, tmp_path / "set"), tmp_path / "grid"
     table = pq.read_table(dataset / "captions.parquet")
@@ -222,13 +226,14 @@ def test_a_finished_grid_returns_at_once_and_another_is_refused(
 ):
     arguments = "grid", mini_dataset, "-o", small_grid, *grid_options, *CELLS
     before = (small_grid / "_run.json").stat().st_mtime_ns
-    done = run(*arguments, "--json")
+    done = call(*arguments, "--json")
     assert (done.stderr, len(done.stdout.splitlines())) == (
         "",
         len(rows(small_grid / "results.parquet")),
     )
     assert (
-        "--hypernyms was placeholders" in run(*arguments, "--hypernyms", "wordnet", status=1).stderr
+        "--hypernyms was placeholders"
+        in call(*arguments, "--hypernyms", "wordnet", status=1).stderr
     )
     assert (small_grid / "_run.json").stat().st_mtime_ns == before
 

@@ -12,13 +12,15 @@ from sklearn.metrics import average_precision_score
 
 import vcray
 from tests.support.captions import scenes, weights, write_csv
-from tests.support.commands import json_rows, run
+from tests.support.commands import call, json_rows
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.stage import StageFolder
 
 
 def test_a_sentence_gets_a_complexity_and_a_count_of_regions(model):
-    lines = run("predict", model, "a market and crowd", "a kite and sky\x1b[2J").stdout.splitlines()
+    lines = call(
+        "predict", model, "a market and crowd", "a kite and sky\x1b[2J"
+    ).stdout.splitlines()
     header, busy, plain = (line.split(maxsplit=2) for line in lines)
     assert header == ["prediction", "distinct_regions", "caption"]
     assert float(busy[0]) > float(plain[0]) + 0.2
@@ -62,7 +64,7 @@ def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, m
         patch.setattr(StageFolder, "write", interrupted)
         vcray.predict(remote, input=table, output=output)
     command = "predict", remote, "--input", table, "-o", output
-    said = run(*command).stderr
+    said = call(*command).stderr
     assert said.split()[3] in {"404", "4,096"}
     assert all("captions" in line for line in said.splitlines()), said
     assert bucket.keys("out") == ["out/_run.json", "out/predictions.parquet"]
@@ -72,7 +74,7 @@ def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, m
     assert [r["prediction"] for r in stored] == pytest.approx(
         here["prediction"].to_pylist(), abs=0.02
     )
-    assert run(*command).stderr == ""
+    assert call(*command).stderr == ""
     with pytest.raises(VcrayError, match="its input has changed"):
         vcray.predict(remote, "a kite", output=output)
 
@@ -114,7 +116,7 @@ def test_evaluation_on_test_takes_its_threshold_from_val(model, dataset):
 
 def test_evaluation_has_a_row_for_each_domain_and_warns_of_another_data_set(model, data, tmp_path):
     rows = vcray.split(data / "reference.csv", data / "coco-mini", tmp_path).table.to_pylist()
-    done = run("evaluate", model, tmp_path, "--split", "test")
+    done = call("evaluate", model, tmp_path, "--split", "test")
     food = sum("food" in row["domains"] and row["split"] == "test" for row in rows)
     assert ["food", str(food)] in [line.split()[:2] for line in done.stdout.splitlines()]
     assert "another data set" in done.stderr

@@ -12,10 +12,11 @@ import pytest
 import vcray
 from tests.support.captions import MINILM, record, same_weights, scenes, weights, write_tables
 from tests.support.cluster import needs_namespaces
-from tests.support.commands import VCRAY, json_rows, run, started, wait_for
+from tests.support.commands import VCRAY, call, json_rows, run, started, wait_for
 from vcray.errors import VcrayError
 
 CAPTIONS = [texts[0] for *_, texts in scenes(100)]
+OURS = r"(Starting|Using) Ray|Training with|Epoch \d of 2: val loss|[\d,]+ of 1,620 captions"
 
 
 def predictions(model):
@@ -27,8 +28,8 @@ def test_it_learns_and_says_only_how_it_is_going(trained, dataset):
     row = vcray.evaluate(model, dataset, split="test").to_pylist()[0]
     assert (row["pearson"] > 0.6, row["accuracy"] > 0.9) == (True, True), row
     assert re.search(r"of 1,620 captions, [\d,.]+ a second, [\d:]+ left, loss 0\.\d+", done.stderr)
-    ours = r"Starting Ray|Training with 1 worker|Epoch \d of 2: val loss|[\d,]+ of 1,620 captions"
-    assert all(re.match(ours, line) for line in done.stderr.splitlines()), done.stderr
+    assert all(re.match(OURS, line) for line in done.stderr.splitlines()), done.stderr
+    assert "Training with 1 worker" in done.stderr
     assert sorted(path.name for path in model.iterdir()) == [
         "_run.json",
         "_training.json",
@@ -56,6 +57,7 @@ def test_two_workers_agree_with_one_and_keep_to_this_machine(training, model, tm
     with started(*arguments, command=[*watcher, *bare, *VCRAY], env={"HOME": str(home)}) as running:
         output, errors = running.communicate()
     assert (running.returncode, "2 workers" in errors) == (0, True), errors
+    assert all(re.match(OURS, line) for line in errors.splitlines()), errors
     report = json.loads(output)
     assert {address.removeprefix("::ffff:") for address in report["listening"]} == {"127.0.0.1"}
     assert (report["packets"], report["probe"], list(home.iterdir())) == (0, 1, [])
@@ -63,6 +65,7 @@ def test_two_workers_agree_with_one_and_keep_to_this_machine(training, model, tm
     assert np.abs(one - two).max() < 0.02 < one.std() / 5
 
 
+@pytest.mark.long
 def test_a_killed_run_on_s3_resumes_to_the_very_same_model(training, model, bucket):
     arguments = *training, "-o", f"{bucket.uri}/model"
     with started(*arguments, "--checkpoint-seconds", 0) as running:
@@ -79,11 +82,11 @@ def test_a_killed_run_on_s3_resumes_to_the_very_same_model(training, model, buck
 
 def test_a_finished_run_returns_at_once_and_another_is_refused(training, model, tmp_path):
     before = (model / "model.safetensors").stat().st_mtime_ns
-    done = run(*training, "-o", model, "--workers", 2, "--json")
+    done = call(*training, "-o", model, "--workers", 2, "--json")
     assert (done.stderr, len(done.stdout.splitlines())) == ("", 2)
-    assert "--seed was 0" in run(*training, "-o", model, "--seed", 1, status=1).stderr
+    assert "--seed was 0" in call(*training, "-o", model, "--seed", 1, status=1).stderr
     vcray.split(*write_tables(tmp_path, 50), tmp_path / "other")
-    other = run("train", tmp_path / "other", *training[2:], "-o", model, status=1)
+    other = call("train", tmp_path / "other", *training[2:], "-o", model, status=1)
     assert "its data set has changed" in other.stderr
     assert (model / "model.safetensors").stat().st_mtime_ns == before
 

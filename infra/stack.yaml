@@ -282,6 +282,7 @@ Resources:
             - { Name: error, Type: string }
             - { Name: size, Type: bigint }
             - { Name: version, Type: string }
+            - { Name: away, Type: boolean }
             - { Name: clutter, Type: double }
             - { Name: colorfulness, Type: double }
             - { Name: compression_ratio, Type: double }

@@ -23,6 +23,10 @@ class SupersededError(VcrayError):
     """Another command has taken over an output folder."""
 
 
+class ChangedError(OSError):
+    """A file is not the one that was listed."""
+
+
 class ImageError(VcrayError):
     """One image has no scores. Its text, `cause: detail`, is that image's `error` column."""
 

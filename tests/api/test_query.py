@@ -284,7 +284,7 @@ def test_on_s3_only_the_needed_column_is_fetched(bucket, tmp_path, monkeypatch):
 def test_a_failure_of_s3_during_a_query_keeps_its_own_message(bucket, study, monkeypatch):
     folder, get = bucket.put_folder("run", study / "scores"), s3._get
 
-    def deny_ranges(location, options):
+    def deny_ranges(location, options, *version):
         if options:
             raise PermissionError("S3 denied access.")
         return get(location, options)

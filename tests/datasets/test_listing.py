@@ -1,17 +1,27 @@
 import os
 import subprocess
 import sys
-import tarfile
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 
-from tests.support.pictures import hugging_face, parquet, png, tarred, write_files, zipped
+from tests.support.pictures import (
+    encoded,
+    hugging_face,
+    parquet,
+    photograph,
+    png,
+    tarred,
+    write_files,
+    zipped,
+)
 from vcray.datasets.images.archives import ArchiveIndex
+from vcray.datasets.images.finding import find_entries
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.names import coco_id
-from vcray.datasets.images.reading import read_images
-from vcray.errors import VcrayError
+from vcray.datasets.images.reading import read_images, read_scattered
+from vcray.errors import ImageError, VcrayError
 
 ODD_NAMES = [
     "a b.png",
@@ -168,11 +178,60 @@ def test_archives_are_read_as_other_tools_write_them(tmp_path):
     assert contents(tmp_path) == dict.fromkeys(names, png())
 
 
-def test_the_later_of_two_members_with_one_name_counts(tmp_path):
-    with tarfile.open(tmp_path / "s.tar", "w") as archive:
-        for number in (1, 2):
-            archive.add(write_files(tmp_path, {"a.png": png(number)}) / "a.png", "a.png")
-    assert contents(tmp_path / "s.tar") == {"a.png": png(2)}
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("name", ARCHIVES)
+def test_members_with_one_name_each_get_a_row_and_the_last_keeps_the_name(tmp_path, name):
+    members = [("a.png", png(1)), ("b.png", png(2)), ("a.png", png(3)), ("a.png", png(4))]
+    archive = write_files(tmp_path, {name: ARCHIVES[name](Mock(items=lambda: members))}) / name
+    found = list(read_images(Listing([archive])))
+    assert [(entry.image, content) for entry, content in found] == members
+    sources = [f"{archive}!/{key}" for key in ("a.png#1", "b.png", "a.png#2", "a.png")]
+    assert [entry.source for entry, _ in found] == sources
+    assert find_entries(sources, ArchiveIndex())[sources[2]].offset == found[2][0].offset
+
+
+def test_a_zip_in_deflate64_names_it_and_says_to_unpack(tmp_path):
+    whole = bytearray(zipped({"a.png": png()}))
+    whole[8] = whole[whole.rindex(b"PK\x01\x02") + 10] = 9  # The method, in both headers.
+    (error,) = contents(write_files(tmp_path, {"z.zip": whole})).values()
+    assert "Deflate64. Unpack the zip" in error
+
+
+@pytest.mark.parametrize("system", [0, 3])
+@pytest.mark.parametrize(
+    "name", ["表.png".encode("shift_jis"), "功.png".encode("big5"), "é\\x.png".encode()]
+)
+def test_a_zip_name_in_another_encoding_is_not_taken_for_hidden(tmp_path, name, system):
+    member = zipfile.ZipInfo("?" * len(name))
+    member.create_system = system
+    whole = zipped({member: png()}).replace(b"?" * len(name), name)
+    ((image, content),) = contents(write_files(tmp_path, {"z.zip": whole}) / "z.zip").items()
+    assert content == png()
+    assert ("/" in image) == name.endswith(b"x.png")  # Only there is the backslash a separator.
+
+
+@pytest.mark.parametrize("name", ["a.png", *ARCHIVES, "t.parquet"])
+def test_a_file_that_is_replaced_after_the_listing_gives_no_bytes_under_its_old_version(put, name):
+    def version(number):
+        image = encoded(photograph(number), "BMP")  # All are of one size.
+        pack = ARCHIVES.get(name, hugging_face)
+        return {name: image if name == "a.png" else pack({"a.png": image})}
+
+    entries = list(Listing([put(version(1))]))
+    put(version(2))
+    for read in (read_images, read_scattered):
+        ((_, content),) = read(entries)
+        assert isinstance(content, ImageError)
+        assert str(content).startswith("changed") or name.endswith((".zip", ".gz", ".parquet"))
+
+
+def test_a_damaged_list_of_a_tar_is_made_again(tmp_path):
+    shard = write_files(tmp_path, {"s.tar": tarred(IMAGES)}) / "s.tar"
+    entries = list(Listing([shard], first := ArchiveIndex()))
+    for at in range(0, len(first.to_bytes()), 3):
+        saved = bytearray(first.to_bytes())
+        saved[at] ^= 8
+        assert list(Listing([shard], ArchiveIndex(bytes(saved)))) == entries
 
 
 def test_a_tar_is_not_read_through_again_until_it_changes(tmp_path):
@@ -203,6 +262,17 @@ def test_links_are_followed_once_and_loops_end(tmp_path):
 def test_a_name_that_is_not_utf8_is_escaped(tmp_path):
     write_files(tmp_path, {os.fsdecode(b"caf\xe9.png"): png()})
     assert contents(tmp_path) == {"caf\\xe9.png": png()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("pack", [dict, lambda files: {"s.tar": tarred(files)}])
+def test_names_that_differ_only_in_escapes_never_share_a_row(tmp_path, pack):
+    names = [b"\xe9", b"\xe8", rb"\xe9", rb"\x5cxe9", b"\\\xe9", rb"\\xe9", "é".encode(), rb"\n"]
+    files = {os.fsdecode(name + b".png"): png(number) for number, name in enumerate(names)}
+    assert sorted(contents(write_files(tmp_path, pack(files))).values()) == sorted(files.values())
+    listed = {entry.source: content for entry, content in read_images(Listing([tmp_path]))}
+    found = find_entries(listed, ArchiveIndex()).values()
+    assert {entry.source: content for entry, content in read_scattered(list(found))} == listed
 
 
 def test_missing_and_imageless_inputs_are_errors(put):

@@ -17,6 +17,7 @@ from vcray.complexity.metrics import metric_names
 from vcray.storage.scores import schema_with
 
 ATHENA = {pa.string(): "string", pa.int32(): "int", pa.int64(): "bigint", pa.float64(): "double"}
+ATHENA[pa.bool_()] = "boolean"
 # The permission that each of S3's operations takes, from its API reference.
 PERMISSIONS = {
     "list_objects_v2": "s3:ListBucket",
@@ -133,7 +134,10 @@ def test_both_clusters_ask_for_a_token_and_jobs_get_one_environment():
 def test_athenas_table_has_the_columns_of_a_score_run_with_every_metric():
     table = properties("ScoresTable")["TableInput"]["StorageDescriptor"]
     columns = {column["Name"]: column["Type"] for column in table["Columns"]}
-    assert columns == {field.name: ATHENA[field.type] for field in schema_with(metric_names())}
+    assert columns == {
+        field.name: ATHENA[field.type]
+        for field in schema_with(["distinct_regions", *metric_names()])
+    }
 
 
 @pytest.mark.parametrize("role", ["HeadRole", "WorkerRole"])

@@ -1,18 +1,25 @@
 """Runs with further metrics, and adding them to runs that exist."""
 
-import json
 import os
 import shutil
 import signal
 from contextlib import suppress
 
 import duckdb
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import vcray
-from tests.pipelines.runs import Watch, expected_rows, pictures, record, stored_rows
+from tests.pipelines.runs import (
+    Watch,
+    expected_rows,
+    first_release_run,
+    first_release_table,
+    mark,
+    pictures,
+    record,
+    stored_rows,
+)
 from tests.support.cluster import Cluster, needs_namespaces
 from tests.support.commands import call, run, started, wait_for
 from tests.support.pictures import png, write_files
@@ -20,29 +27,6 @@ from vcray.complexity.learned.head import shipped_head
 from vcray.storage import local
 from vcray.storage.record import RunRecord
 from vcray.storage.score_folder import ScoreFolder
-from vcray.storage.scores import schema_with
-
-PAPER_SETTINGS = {"spatial_radius": 3, "range_radius": 10.0, "min_density": 300, "max_side": 640}
-
-
-def first_release_run(images, output):
-    """A finished run from before there were metrics. It needs no Ray."""
-    table = vcray.score(images).table
-    output.mkdir()
-    pq.write_table(table, output / f"scores-00000-{'0' * 16}.parquet")
-    fields = {"settings": PAPER_SETTINGS, "inputs": {str(images): len(table)}, "finished": True}
-    (output / "_run.json").write_text(json.dumps({"format_version": 1, "kind": "score", **fields}))
-    return output
-
-
-def mark(output, column, value):
-    """Replace a stored column by a value that no computation gives."""
-    (path,) = output.glob("*.parquet")
-    table = pq.read_table(path)
-    values = [None if old is None else value for old in table[column].to_pylist()]
-    field = table.field(column)
-    table = table.set_column(table.column_names.index(column), field, pa.array(values, field.type))
-    pq.write_table(table, path)
 
 
 def marked(rows, **values):
@@ -58,7 +42,7 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_p
         wait_for(lambda: list(output.glob("_completed-*")))
         os.kill(running.pid, signal.SIGKILL)
         wait_for(lambda: not running.family(), 30)
-    before = marked(expected_rows(images), regions=-1)
+    before = marked(first_release_table(images).to_pylist(), regions=-1)
     assert [row | {"edge_density": None} for row in before if not row["error"]] == [
         row for row in stored_rows(output) if not row["error"]
     ]
@@ -69,7 +53,8 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_p
     shared_ray.watch.clear()
     call(*command)
     assert len(shared_ray.watch.pids()) == 101 - done
-    assert stored_rows(output) == marked(expected_rows(images, metric="edge_density"), regions=-1)
+    expected = first_release_table(images, metric="edge_density").to_pylist()
+    assert stored_rows(output) == marked(expected, regions=-1)
     assert len(list(output.iterdir())) == 2
     assert "Ray" not in call("score", images, "-o", output).stderr
     assert record(output)["settings"]["metric"] == ["edge_density"]
@@ -80,16 +65,16 @@ def test_actors_add_perceived_while_new_images_get_every_metric(shared_ray, tmp_
     head = tmp_path / "mine.json"
     head.write_bytes(shipped_head("clutter").model_copy(update={"bias": -9.0}).to_bytes())
     shared_ray.watch.clear()
-    call("score", images, "-o", output, "--head", head, "--metric", "edge_density")
+    call("score", images, "-o", output, "--head", head, "--only", "edge_density")
     assert len(shared_ray.watch.pids()) == 9  # One decoding for all metrics.
     with pytest.raises(vcray.VcrayError, match="clutter had another --head"):
         vcray.score(images, output, metric="clutter")
 
     mark(output, "clutter", 7.0)
     write_files(images, {"new.png": png(30), "0008.png": png(31)})
-    expected = expected_rows(images, metric=["edge_density", "perceived"], head=head)
+    expected = expected_rows(images, metric="edge_density", head=[head, "dinov2"])
     head.unlink()  # The run has its own copy.
-    done = call("score", images, "-o", output, "--metric", "perceived")
+    done = call("score", images, "-o", output, "--head", "dinov2")
     assert stored_rows(output) == marked(expected[:8], clutter=7.0) + expected[8:]
     assert "\nperceived " in done.stdout
     assert "max_restarts" not in done.stderr
@@ -98,8 +83,8 @@ def test_actors_add_perceived_while_new_images_get_every_metric(shared_ray, tmp_
 @pytest.mark.long
 def test_an_image_that_crashes_an_actor_costs_no_other_its_score(tmp_path):
     images = write_files(tmp_path / "in", pictures(20) | {"0003.png": png() + b"CRASH"})
-    run("score", images, "-o", tmp_path / "run", "--metric", "perceived", env=Watch(tmp_path).env)
-    rows, expected = stored_rows(tmp_path / "run"), expected_rows(images, metric="perceived")
+    run("score", images, "-o", tmp_path / "run", "--head", "dinov2", env=Watch(tmp_path).env)
+    rows, expected = stored_rows(tmp_path / "run"), expected_rows(images, head="dinov2")
     assert rows.pop(3)["error"].startswith("crashed")
     assert rows == expected[:3] + expected[4:]
 
@@ -111,11 +96,11 @@ class StoppedError(Exception):
 def test_a_stop_at_any_write_leaves_one_table_and_loses_no_score(tmp_path, monkeypatch):
     images = write_files(tmp_path / "in", pictures(6))
     original = first_release_run(images, tmp_path / "original")
-    full = vcray.score(images, metric="edge_density").table
+    full = first_release_table(images, metric="edge_density")
 
     def extend(output):
         folder = ScoreFolder(str(output))
-        folder.schema = schema_with(["edge_density"])
+        folder.schema = full.schema
         folder.load()
         folder.begin(RunRecord(**record(output) | {"finished": False}), afresh=False)
         folder.complete(full[:2])
@@ -148,7 +133,7 @@ def test_a_stop_at_any_write_leaves_one_table_and_loses_no_score(tmp_path, monke
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"metric": "beauty"}, "the metrics are clutter, compression_ratio, edge_density"),
+        ({"metric": "beauty"}, "the metrics are clutter, .*edge_density"),
         ({"head": "nowhere.json"}, "There is no head at"),
         ({"head": __file__}, "is not a head"),
         ({"device": "tpu"}, "'auto', 'cpu' or 'gpu'"),
@@ -165,9 +150,9 @@ def test_a_wrong_metric_leaves_the_run_as_it_was(tmp_path, settings, message):
 def test_rows_are_printed_with_a_column_for_each_metric(tmp_path):
     write_files(tmp_path, {"a.png": png(), "b.png": b""})
     header, first, second = call("score", tmp_path, "--metric", "clutter").stdout.splitlines()
-    assert header.split()[3:] == ["clutter", "image"]
+    assert header.split()[3:] == ["clutter", "perceived", "image"]
     assert first.split()[3] == f"{vcray.score_image(png(), metric='clutter').clutter:.3f}"
-    assert second.split()[:5] == [*"----", "b.png"]
+    assert second.split()[:6] == [*"-----", "b.png"]
 
 
 @pytest.mark.long
@@ -175,7 +160,7 @@ def test_rows_are_printed_with_a_column_for_each_metric(tmp_path):
 def test_a_cluster_gives_a_gpu_only_when_asked_and_its_nodes_download_nothing(tmp_path):
     """The node that has a GPU in Ray's books has no CPU, and each node logs its own decodings."""
     images = write_files(tmp_path / "in", pictures(12))
-    expected = expected_rows(images, metric="perceived")
+    expected = expected_rows(images, head="dinov2")
     watches = {}
     with Cluster({"HF_HUB_OFFLINE": "1"}, hidden=[images]) as cluster:
         for device, has in [("auto", {"cpus": 1}), ("gpu", {"cpus": 0, "gpus": 1})]:
@@ -184,7 +169,7 @@ def test_a_cluster_gives_a_gpu_only_when_asked_and_its_nodes_download_nothing(tm
             cluster.add_node(**has, env=watches[device].env)
         for device, watch in watches.items():
             output = tmp_path / device / "run"
-            options = ["--metric", "perceived", "--device", device]
+            options = ["--head", "dinov2", "--device", device]
             run("score", images, "-o", output, *options, env=cluster.env)
             assert stored_rows(output) == expected
             assert len(watch.pids()) == 12

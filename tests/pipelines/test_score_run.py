@@ -96,7 +96,7 @@ def test_a_rerun_scores_only_the_new_changed_and_failed(shared_ray, tmp_path):
     more = write_files(tmp_path / "more", pictures(1))
 
     shared_ray.watch.clear()
-    call("score", tmp_path / "mo*", images, "-o", output)
+    call("score", tmp_path / "mo*", images, "-o", output, "--prune")
     assert len(shared_ray.watch.pids()) == len(changes) + len(["first.png", "bad.png", more])
     assert stored_rows(output) == expected_rows(tmp_path / "mo*", images)
 

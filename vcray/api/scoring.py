@@ -26,6 +26,7 @@ def score(
     output: PathLike | None = None,
     *,
     overwrite: bool = False,
+    prune: bool = False,
     address: str | None = None,
     workers: int | None = None,
     device: Device = "auto",
@@ -34,6 +35,7 @@ def score(
     """Score files, folders, globs and archives, local or on S3.
 
     With `output`, Ray Data scores what that run still lacks. Without, this process scores them all.
+    The rows of images that are not there any more stay, marked `away`, unless `prune`.
     Further keywords are the fields of `ScoreSettings`, such as `metric=["clutter"]`.
     """
     inputs = [images] if isinstance(images, str | os.PathLike) else images
@@ -45,16 +47,17 @@ def score(
             output,
             chosen,
             overwrite=overwrite,
+            prune=prune,
             address=address,
             workers=workers,
             device=device,
         )
         return showing_table(result, chosen)
-    if address or overwrite:
-        raise UsageError("address and overwrite go with an output folder.")
+    if address or overwrite or prune:
+        raise UsageError("address, overwrite and prune go with an output folder.")
     started, listing = time.monotonic(), Listing(inputs)
     scorer = load_networks(make_scorer(chosen), device)
     rows = list(score_in_threads(listing, scorer, workers))
-    table = pa.Table.from_pylist(rows, schema_with(scorer.metrics))
+    table = pa.Table.from_pylist(rows, schema_with(scorer.settings.computed))
     result = ScoreResult.of(table, listing.passed_over, time.monotonic() - started)
     return showing_table(result, chosen)

@@ -10,7 +10,6 @@ import vcray
 from vcray.cli.printing import print_json, printable, printable_lines
 from vcray.cli.score_rows import print_scores
 from vcray.cli.tables import print_table
-from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import progress, say
@@ -30,6 +29,7 @@ def score(
     show: str | None = None,
     json: bool = False,
     overwrite: bool = False,
+    prune: bool = False,
     address: str | None = None,
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     device: Device = "auto",
@@ -43,6 +43,7 @@ def score(
         show: Draw each image, its regions and its distinct regions into this .png or .jpg file.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the run afresh. This removes only what vcray wrote.
+        prune: Drop the rows of images that are not there any more. Without it they stay, as away.
         address: HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray.
         workers: Use at most this many cores. Default: all.
         device: Where perceived runs. auto takes this machine's GPU, but never a cluster's.
@@ -57,18 +58,19 @@ def score(
             images,
             output,
             overwrite=overwrite,
+            prune=prune,
             address=address,
             workers=workers,
             device=device,
-            **dict(settings),
+            **settings.model_dump(exclude_unset=True),  # An old run has defaults of its own.
         )
         summary = result.summary
         if json:
             print_table(result.table, json=True)
         parts = [str(summary), *_first_failures(result.table), f"The table is in {output}"]
         (say if json else print)(printable_lines("\n\n".join(parts)))
-    elif address or overwrite:
-        raise UsageError("--address and --overwrite go with an output folder: add -o RUN.")
+    elif address or overwrite or prune:
+        raise UsageError("--address, --overwrite and --prune go with an output folder: add -o RUN.")
     else:
         summary = _score_here(images, show, settings, workers, device, json)
         if summary.counts["images"] > 1 or summary.passed_over:
@@ -104,7 +106,7 @@ def _score_here(
     figure = show and locate(show)
     entries = [entry for entry in listing if entry.file.location != figure]
     scorer = load_networks(make_scorer(settings), device)
-    scores: dict[str, list[float]] = {name: [] for name in (*ALWAYS, *scorer.metrics)}
+    scores: dict[str, list[float]] = {name: [] for name in scorer.columns}
     errors = []
     with progress(len(entries), "images") as advance:
         for number, row in enumerate(score_in_threads(entries, scorer, workers)):
@@ -119,4 +121,5 @@ def _score_here(
                     values.append(row[name])
             advance(1)
     sys.stdout.flush()
-    return Summary.of(scores, errors, listing.passed_over, time.monotonic() - started)
+    scored, seconds = len(entries) - len(errors), time.monotonic() - started
+    return Summary.of(scored, scores, errors, listing.passed_over, seconds)

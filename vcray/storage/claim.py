@@ -18,7 +18,7 @@ class Claim:
 
     def confirm(self) -> None:
         """Stop if another command has written the record since."""
-        now = RunRecord.find(self._folder)
+        now = RunRecord.find(self._folder, or_damaged=True)
         if (now and now.to_bytes()) != (self._expected and self._expected.to_bytes()):
             raise SupersededError(
                 f"Another command is writing to {self._folder}, or just has, so this one stops.\n"

@@ -28,7 +28,7 @@ def table_bytes(table: pa.Table, name: str) -> bytes:
     content = io.BytesIO()
     if name.lower().endswith(".parquet"):
         try:
-            pq.write_table(table, content, compression="zstd")
+            pq.write_table(table, content, compression="zstd", write_page_checksum=True)
         except pa.ArrowNotImplementedError as error:
             raise UsageError(f"Parquet cannot hold a column, so cast it. {error}") from None
     else:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from vcray.errors import StorageError
+from vcray.errors import ChangedError, StorageError
 from vcray.storage.file import File
 
 UNFINISHED = "_writing-"
@@ -70,6 +70,19 @@ def walk(folder: str) -> Iterator[File]:
 def read(file: File) -> bytes:
     """The whole file."""
     return Path(file.location).read_bytes()
+
+
+def read_listed(file: File) -> bytes:
+    """The whole file, if it is still the one that was listed."""
+    content = read(file)
+    confirm(file)
+    return content
+
+
+def confirm(file: File) -> None:
+    """Call this after reading from a file, to know that the bytes were of the listed version."""
+    if stat(file.location) != file:
+        raise ChangedError(f"{file.location} changed while it was being read. Try again.")
 
 
 def open_file(file: File, *, streaming: bool) -> BinaryIO:  # noqa: ARG001

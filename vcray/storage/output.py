@@ -6,7 +6,7 @@ from vcray.errors import DifferentRunError, VcrayError
 from vcray.storage.file import File
 from vcray.storage.local import UNFINISHED
 from vcray.storage.nesting import SELECTION, refuse_inside_run
-from vcray.storage.record import RECORD, RunRecord
+from vcray.storage.record import DAMAGED, RECORD, RunRecord
 from vcray.storage.stores import store_of
 
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -22,25 +22,33 @@ def check_folder(folder: str) -> bool:
 
 
 def open_output(
-    folder: str, kind: str, own: re.Pattern[str], folders: frozenset[str] = frozenset()
+    folder: str,
+    kind: str,
+    own: re.Pattern[str],
+    folders: frozenset[str] = frozenset(),
+    *,
+    overwrite: bool = False,
 ) -> tuple[RunRecord | None, list[File]]:
     """The record of an earlier run of this kind, if any, and its other files: those named as `own`.
 
     Refuses a folder where results would be mixed with anything else. Writes nothing.
     The `folders` in it are runs of their own, which may have come first.
+    To `overwrite`, a record that cannot be read is taken for a run of this kind, as `DAMAGED`.
     """
     files = store_of(folder).children(folder) if check_folder(folder) else []
-    record = RunRecord.find(folder) if any(file.name == RECORD for file in files) else None
-    if record and record.kind != kind:
+    has_record = any(file.name == RECORD for file in files)
+    record = RunRecord.find(folder, or_damaged=overwrite) if has_record else None
+    if record and record.kind not in (kind, DAMAGED.kind):
         raise VcrayError(f"{folder} holds a run of {record.kind}. Choose another output folder.")
-    if not any(file.name == RECORD for file in files):
+    if not has_record:
         refuse_inside_run(folder, "export" if kind == SELECTION else "run")
 
     ours = [f for f in files if _DRAFT.fullmatch(f.name) or (record and own.fullmatch(f.name))]
     others = {file.name for file in files} - {file.name for file in ours} - _LITTER - {RECORD}
     others -= {file.name for file in files if file.is_folder} & folders
     # Beside a run, a user's notes do no harm, but a table would be read as part of it.
-    in_the_way = sorted(name for name in others if not record or name.endswith(".parquet"))
+    is_run = record and (record.kind == kind or ours or folders & {file.name for file in files})
+    in_the_way = sorted(name for name in others if not is_run or name.endswith(".parquet"))
     if in_the_way:
         raise VcrayError(
             f"{folder} holds files that vcray did not write, such as {in_the_way[0]}. "

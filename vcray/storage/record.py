@@ -12,7 +12,7 @@ from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
 
 RECORD = "_run.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class RunRecord(BaseModel):
@@ -34,19 +34,32 @@ class RunRecord(BaseModel):
     finished: bool = False
     writer: str = ""
     """Until then, a random mark of the command that may write to the folder."""
+    upgraded_from: int | None = None
+    """The format in which a score run began, if that was an earlier one."""
+    outdated: list[str] = []
+    """The sources whose rows still have to be scored again after that upgrade."""
 
     @classmethod
-    def find(cls, folder: str) -> "RunRecord | None":
-        """The record in a folder, if there is one."""
+    def find(cls, folder: str, *, or_damaged: bool = False) -> "RunRecord | None":
+        """The record in a folder, if there is one. `or_damaged` gives `DAMAGED`, not an error."""
         location = join(folder, RECORD)
         if (content := read_if_there(location)) is None:
             return None
         try:
-            return cls.model_validate(stored_fields(content, location, FORMAT_VERSION))
-        except DAMAGE as error:
+            record = cls.model_validate(stored_fields(content, location, FORMAT_VERSION))
+        except DAMAGE:
+            record = DAMAGED
+        if record.kind == DAMAGED.kind and not or_damaged:
             raise VcrayError(
-                f"{location} is damaged, or is not vcray's. Choose another output folder."
-            ) from error
+                f"{location} is damaged, or is not vcray's, so the run's settings are unknown. "
+                "Run its command again with --overwrite, or choose another output folder."
+            )
+        return record
+
+    @property
+    def first_format(self) -> int:
+        """The format in which the run began."""
+        return self.upgraded_from or self.format_version
 
     def finish(self, counts: dict[str, int], timings: dict[str, float]) -> "RunRecord":
         """This record, for a run that has ended."""
@@ -55,11 +68,16 @@ class RunRecord(BaseModel):
 
     def to_bytes(self) -> bytes:
         """As it is stored."""
-        return json.dumps(self.model_dump(), indent=2).encode() + b"\n"
+        unused = {name for name in ("upgraded_from", "outdated") if not getattr(self, name)}
+        return json.dumps(self.model_dump(exclude=unused), indent=2).encode() + b"\n"
 
     def write(self, folder: str) -> None:
         """Put this record in a folder."""
         store_of(folder).write(join(folder, RECORD), self.to_bytes())
+
+
+DAMAGED = RunRecord(kind="damaged", settings={}, inputs={})
+"""Stands for a record that cannot be read, while its run is overwritten."""
 
 
 def record_of(folder: str) -> RunRecord:

@@ -1,18 +1,22 @@
 """The folder of a run whose files are each written whole: its record, its tables, and the rest."""
 
-import io
-
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from vcray.errors import VcrayError
-from vcray.storage.file import join
-from vcray.storage.parquet import ParquetFile
+from vcray.storage.file import File, join
+from vcray.storage.parquet import DAMAGE, decoded, encoded
 from vcray.storage.record import RunRecord, record_of
+from vcray.storage.scores import TABLE_FILE
 from vcray.storage.stores import PathLike, locate, store_of
 
 REPORT = "_report.html"
 """Where `vcray report` puts a run's page by default."""
+
+
+def damage_at(location: str) -> VcrayError:
+    """The error for a run's damaged file. Only a score run can be mended in part."""
+    option = "" if TABLE_FILE.fullmatch(File(location).name) else ", with --overwrite"
+    return VcrayError(f"{location} is damaged. Run its command again{option}.")
 
 
 class RunFolder:
@@ -39,9 +43,7 @@ class RunFolder:
 
     def damage(self, name: str) -> VcrayError:
         """The error for a file that cannot be made sense of."""
-        return VcrayError(
-            f"{join(self.location, name)} is damaged. Run its command again, with --overwrite."
-        )
+        return damage_at(join(self.location, name))
 
     def write(self, name: str, content: bytes) -> None:
         """Create or replace a file."""
@@ -49,13 +51,12 @@ class RunFolder:
 
     def read_table(self, name: str) -> pa.Table:
         """The table in NAME.parquet."""
-        content = pa.BufferReader(self.read(f"{name}.parquet"))
+        content = self.read(f"{name}.parquet")
         try:
-            return ParquetFile(content).read()
-        except (pa.ArrowException, OSError):
+            return decoded(content)
+        except DAMAGE:
             raise self.damage(f"{name}.parquet") from None
 
     def write_table(self, name: str, table: pa.Table) -> None:
         """Create or replace NAME.parquet."""
-        pq.write_table(table, content := io.BytesIO(), compression="zstd")
-        self.write(f"{name}.parquet", content.getvalue())
+        self.write(f"{name}.parquet", encoded(table))

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from vcray.errors import StorageError
+from vcray.errors import ChangedError, StorageError
 from vcray.storage.file import File
 from vcray.storage.s3_client import request
 
@@ -40,6 +40,11 @@ def walk(folder: str) -> Iterator[File]:
 def read(file: File) -> bytes:
     """The whole file, in one request."""
     return _get(file.location, {})
+
+
+def read_listed(file: File) -> bytes:
+    """The whole file, if it is still the one that was listed."""
+    return _get(file.location, {}, file.version)
 
 
 def open_file(file: File, *, streaming: bool) -> BinaryIO:
@@ -83,11 +88,15 @@ def _list(folder: str, options: dict[str, Any]) -> Iterator[File]:
         options = options | {"ContinuationToken": page["NextContinuationToken"]}
 
 
-def _get(location: str, options: dict[str, str]) -> bytes:
-    def fetch(s3: Any, bucket: str, key: str) -> bytes:
-        return bytes(s3.get_object(Bucket=bucket, Key=key, **options)["Body"].read())
+def _get(location: str, options: dict[str, str], version: str = "") -> bytes:
+    def fetch(s3: Any, bucket: str, key: str) -> tuple[bytes, str]:
+        answer = s3.get_object(Bucket=bucket, Key=key, **options)
+        return bytes(answer["Body"].read()), answer["ETag"].strip('"')
 
-    return request(location, fetch, only_reads=True)
+    content, etag = request(location, fetch, only_reads=True)
+    if version and etag != version:
+        raise ChangedError(f"{location} changed while it was being read. Try again.")
+    return content
 
 
 class _Ranges(io.RawIOBase):
@@ -111,7 +120,8 @@ class _Ranges(io.RawIOBase):
         last = min(self._position + len(buffer), self._file.size) - 1
         if last < self._position:
             return 0
-        content = _get(self._file.location, {"Range": f"bytes={self._position}-{last}"})
+        stretch = {"Range": f"bytes={self._position}-{last}"}
+        content = _get(self._file.location, stretch, self._file.version)
         buffer[: len(content)] = content
         self._position += len(content)
         return len(content)

@@ -13,20 +13,21 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from vcray.errors import StorageError, SupersededError
+from vcray.progress import say
 from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
 from vcray.storage.output import open_output
-from vcray.storage.parquet import ParquetFile
+from vcray.storage.parquet import DAMAGE, decoded, encoded
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import ARCHIVE_INDEX, SCHEMA, TABLE_FILE
-from vcray.storage.stores import store_of
+from vcray.storage.stores import read_if_there, store_of
 from vcray.threads import map_ahead
 
-_IDENTITY = {"source", "image", "image_id", "size", "version"}
+_IDENTITY = {"source", "image", "image_id", "size", "version", "away"}
+_IN_EVERY_FILE = {*_IDENTITY, "error"} - {"away"}
 _HEAD, _COMPLETED = "_head-{}.json", "_completed"
 
 _OWN = re.compile(
@@ -40,27 +41,41 @@ _THREADS = 16
 class ScoreFolder:
     """One run's files. A file is named after its content, so writing it twice changes nothing."""
 
-    def __init__(self, location: str) -> None:
+    def __init__(self, location: str, *, overwrite: bool = False) -> None:
         self.location = location
-        self.record, found = open_output(location, "score", _OWN)
+        self.record, found = open_output(location, "score", _OWN, overwrite=overwrite)
         self.claim = Claim(location, self.record)
         self._store = store_of(location)
         self._files = {file.name: file for file in found}
         self._tables: dict[str, pa.Table] = {}
-        self._narrow: set[str] = set()
+        self._columns: dict[str, list[str]] = {}
+        self._damaged: set[str] = set()
         self._completed: list[pa.Table] = []
         self.schema = SCHEMA
-        """With the metrics of the run to come, once its caller has named them."""
+        """The columns of the run to come, once its caller has named them."""
+
+    @property
+    def needs_repair(self) -> bool:
+        """Whether a file that was loaded is damaged, or has other columns than it should."""
+        return bool(self._damaged or self._with_other_columns())
+
+    @property
+    def completed(self) -> pa.Table:
+        """The rows that `complete` was given."""
+        return self._joined(self._completed)
+
+    def has_column(self, name: str) -> bool:
+        """Whether any file that was loaded has it."""
+        return any(name in columns for columns in self._columns.values())
 
     def load(self) -> pa.Table:
-        """Read every row that is stored. A metric that it lacks is null."""
+        """Read every row that is stored. A column that it lacks is null."""
         files = [file for name, file in self._files.items() if name.endswith(".parquet")]
         hidden = [file for name, file in self._files.items() if name.startswith(_COMPLETED)]
         tables = list(map_ahead(self._read, files, _THREADS))
-        completed = [
-            table.filter(table["error"].is_null())  # What failed is tried again.
-            for table in map_ahead(self._read, hidden, _THREADS)
-        ]
+        completed = list(map_ahead(self._read, hidden, _THREADS))
+        for name in sorted(self._damaged):
+            say(f"{self._files.pop(name).location} is damaged, so its images are scored again.")
         rows = left = _with_completed(self._joined(tables), completed)
         for file, table in zip(files, tables, strict=True):
             self._tables[file.name], left = left[: len(table)], left[len(table) :]
@@ -74,16 +89,21 @@ class ScoreFolder:
         self.claim.write(record)
         # An earlier command wrote these while this one read. Their images are to be scored again.
         self._delete_where(lambda name: name.startswith("part-") and name not in self._files)
-        for name in self._narrow & self._tables.keys():  # Under its old name, so in one step.
-            self._write(name, _encoded(self._tables[name]))
+        self._delete(self._damaged)
+        for name in self._with_other_columns():  # Under its old name, so in one step.
+            self._write(name, self._encoded(self._tables[name]))
 
-    def keep(self, wanted: NDArray[np.bool_], images: pa.ChunkedArray) -> None:
-        """Keep only these loaded rows, so that no reader meets an image twice, and rename them."""
+    def keep(self, wanted: NDArray[np.bool_], now: pa.Table) -> None:
+        """Keep only these loaded rows, so that no reader meets an image twice.
+
+        `now` has a row for each of them, with the columns that may have changed.
+        """
         for name, table in list(self._tables.items()):
             chosen, wanted = wanted[: len(table)], wanted[len(table) :]
             kept = table if chosen.all() else table.filter(chosen)
-            kept = kept.set_column(SCHEMA.names.index("image"), "image", images[: len(kept)])
-            images = images[len(kept) :]
+            for column in now.column_names:
+                kept = _with_column(kept, column, now[column][: len(kept)])
+            now = now[len(kept) :]
             if len(kept) == len(table):
                 self._tables[name] = kept
                 continue
@@ -102,7 +122,7 @@ class ScoreFolder:
 
     def complete(self, rows: pa.Table) -> None:
         """Store rows that are to replace kept ones, with more metrics, at the merge."""
-        content = _encoded(rows)
+        content = self._encoded(rows)
         self._write(_named(_COMPLETED, content), content)
         self._completed.append(rows)
 
@@ -132,14 +152,19 @@ class ScoreFolder:
             raise
         flush()
 
-    def merge(self) -> pa.Table:
-        """Put all rows in a few files, in order. Old files go only once the new ones are there."""
+    def take_rows(self) -> pa.Table:
+        """All rows in order, which this then no longer holds."""
         rows = _with_completed(self._joined(self._tables.values()), self._completed)
         self._tables.clear()
         self._completed.clear()
         order = pc.sort_indices(rows["source"])
         for number, field in enumerate(self.schema):  # One at a time, to hold one copy of the rest.
             rows = rows.set_column(number, field, rows[number].take(order))
+        return rows
+
+    def merge(self) -> pa.Table:
+        """Put all rows in a few files, in order. Old files go only once the new ones are there."""
+        rows = self.take_rows()
         merged = {
             self._publish(f"scores-{number:05}", rows.slice(start, _ROWS_PER_FILE))
             for number, start in enumerate(range(0, len(rows), _ROWS_PER_FILE))
@@ -162,24 +187,33 @@ class ScoreFolder:
         self._store.write(join(self.location, ARCHIVE_INDEX), content)
 
     def _joined(self, tables: Iterable[pa.Table]) -> pa.Table:
-        return pa.concat_tables([self.schema.empty_table(), *tables])
+        chosen = (table.select(self.schema.names) for table in tables)
+        return pa.concat_tables([self.schema.empty_table(), *chosen])
+
+    def _encoded(self, rows: pa.Table) -> bytes:
+        return encoded(rows.select(self.schema.names), _ROWS_PER_GROUP)
+
+    def _with_other_columns(self) -> list[str]:
+        loaded = self._tables.keys() & self._columns.keys()
+        return [name for name in loaded if self._columns[name] != self.schema.names]
 
     def _read(self, file: File) -> pa.Table:
-        try:
-            content = pa.BufferReader(self._store.read(file))
-            table = ParquetFile(content).read(self.schema.names)
-            for field in list(self.schema)[len(SCHEMA) :]:
-                if field.name not in table.column_names:
-                    table = table.append_column(field, pa.nulls(len(table), field.type))
-                    self._narrow.add(file.name)
-            return table.select(self.schema.names).cast(self.schema)
-        except (FileNotFoundError, pa.ArrowInvalid):  # Lost or cut short: score its images again.
-            del self._files[file.name]
-            self._store.delete(file.location)
-            return self.schema.empty_table()
+        """No rows, if it is damaged or has been lost since the folder was listed."""
+        content = read_if_there(file.location) or b""
+        with suppress(*DAMAGE):
+            table = decoded(content)
+            if set(columns := table.column_names) >= _IN_EVERY_FILE:
+                for field in self.schema:
+                    if field.name not in columns:
+                        table = table.append_column(field, pa.nulls(len(table), field.type))
+                table = table.select(self.schema.names).cast(self.schema)
+                self._columns[file.name] = columns
+                return table
+        self._damaged.add(file.name)
+        return self.schema.empty_table()
 
     def _publish(self, prefix: str, rows: pa.Table) -> str:
-        content = _encoded(rows)
+        content = self._encoded(rows)
         name = f"{_named(prefix, content)}.parquet"
         if name not in self._files:
             self._write(name, content)
@@ -192,7 +226,7 @@ class ScoreFolder:
         self._files[name] = File(join(self.location, name))
 
     def _delete_where(self, is_unwanted: Callable[[str], bool]) -> None:
-        _, present = open_output(self.location, "score", _OWN)
+        _, present = open_output(self.location, "score", _OWN, overwrite=True)
         self._delete(file.name for file in present if is_unwanted(file.name))
 
     def _delete(self, names: Iterable[str]) -> None:
@@ -206,10 +240,8 @@ class ScoreFolder:
             list(map_ahead(delete, unwanted, _THREADS))
 
 
-def _encoded(rows: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    pq.write_table(rows, sink, _ROWS_PER_GROUP, compression="zstd")
-    return bytes(sink.getvalue().to_pybytes())
+def _with_column(rows: pa.Table, name: str, values: pa.ChunkedArray) -> pa.Table:
+    return rows.set_column(rows.column_names.index(name), name, values)
 
 
 def _named(prefix: str, content: bytes) -> str:
@@ -217,17 +249,20 @@ def _named(prefix: str, content: bytes) -> str:
 
 
 def _with_completed(rows: pa.Table, parts: list[pa.Table]) -> pa.Table:
-    """The rows, with the scores of the fullest part that has the same image unchanged."""
+    """The rows, with the scores of the fullest part that has the same image unchanged.
+
+    A failure replaces no score: the next run tries again.
+    """
     if not parts:
         return rows
     scores = [name for name in rows.column_names if name not in _IDENTITY]
     parts = sorted(parts, key=lambda part: -sum(part[n].null_count < len(part) for n in scores))
-    completed = pa.concat_tables(parts)
+    completed = pa.concat_tables(part.filter(part["error"].is_null()) for part in parts)
     place = pc.index_in(rows["source"], completed["source"])
     is_same = pc.and_(
         *(pc.equal(rows[name], completed[name].take(place)) for name in ("size", "version"))
     ).fill_null(False)
     for name in scores:
-        column = pc.if_else(is_same, completed[name].take(place), rows[name])
-        rows = rows.set_column(rows.column_names.index(name), name, column)
+        values = pc.if_else(is_same, completed[name].take(place), rows[name])
+        rows = _with_column(rows, name, values)
     return rows

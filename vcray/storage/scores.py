@@ -1,11 +1,13 @@
 """What the readers of a score run have to know: its columns, and the names of its files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import Any
 
 import pyarrow as pa
 
 from vcray.storage.file import join
+from vcray.storage.record import RunRecord
 from vcray.storage.stores import read_if_there
 
 SCHEMA = pa.schema(
@@ -21,15 +23,26 @@ SCHEMA = pa.schema(
         "error": pa.string(),
         "size": pa.int64(),
         "version": pa.string(),
+        "away": pa.bool_(),
     }
 )
 TABLE_FILE = re.compile(r"(part|scores)-[0-9a-f-]{16,}\.parquet")
 ARCHIVE_INDEX = "_archives.zip"
 
+_PAPERS = ("regions", "distinct_regions", "complexity")
+_OF_FORMAT_1: dict[str, Any] = {"profiles": "ignore", "only": ["distinct_regions"]}
 
-def schema_with(metrics: Iterable[str]) -> pa.Schema:
-    """The columns of a run that has these further metrics."""
-    return pa.schema([*SCHEMA, *(pa.field(name, pa.float64()) for name in metrics)])
+
+def schema_with(metrics: Collection[str]) -> pa.Schema:
+    """The columns of a run with just these metrics. `distinct_regions` brings the paper's three."""
+    own = (field for field in SCHEMA if field.name not in _PAPERS or "distinct_regions" in metrics)
+    further = (pa.field(name, pa.float64()) for name in metrics if name not in _PAPERS)
+    return pa.schema([*own, *further])
+
+
+def settings_in(record: RunRecord) -> dict[str, Any]:
+    """A score run's settings, with those that its format left unsaid."""
+    return (_OF_FORMAT_1 if record.format_version == 1 else {}) | record.settings
 
 
 def read_archive_index(folder: str) -> bytes:

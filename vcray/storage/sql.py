@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.catalog import Source
+from vcray.storage.run_folder import damage_at
 from vcray.storage.sql_files import ONLY_READS, PREFIX, Files
 
 _SETTINGS: dict[str, Any] = {
@@ -101,8 +102,7 @@ class Database:
             names = ", ".join(self._names) or "none yet"
             return UsageError(f"There is no table {missing[1]}. The run's tables: {names}.")
         if alias := _ALIAS.search(text):
-            location = self._files.file_at(alias[0]).location
-            return VcrayError(f"{location} is damaged. Run its command again.")
+            return damage_at(self._files.file_at(alias[0]).location)
         is_mistake = isinstance(error, duckdb.ProgrammingError | duckdb.DataError)
         return (UsageError if is_mistake else VcrayError)(text)
 

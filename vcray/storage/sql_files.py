@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from fsspec import AbstractFileSystem
 
 from vcray.errors import UsageError, VcrayError
+from vcray.storage.checked_reads import CheckedReads
 from vcray.storage.file import File
 from vcray.storage.stores import find, store_of
 
@@ -29,6 +30,7 @@ class Files(AbstractFileSystem):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._known: list[File] = []
+        self._checks: dict[File, CheckedReads] = {}
         self.failure: Exception | None = None  # DuckDB would bury it in a traceback.
 
     def add(self, file: File) -> str:
@@ -62,7 +64,7 @@ class Files(AbstractFileSystem):  # type: ignore[misc]
             file = self.file_at(path)
             opened = store_of(file.location).open_file(file, streaming=False)
             if path.removeprefix(PREFIX).isdecimal() or opened.read(4) == b"PAR1":
-                return _Watched(opened, self)
+                return _Watched(opened, self, self._checks.setdefault(file, CheckedReads(file)))
             opened.seek(0)
             return opened  # Text, which the threads read in turn, each after the last.
 
@@ -82,7 +84,8 @@ class Files(AbstractFileSystem):  # type: ignore[misc]
 class _Watched:
     """A Parquet file that notes why a read failed. Threads share it, each at its own place."""
 
-    def __init__(self, file: BinaryIO, files: Files) -> None:
+    def __init__(self, file: BinaryIO, files: Files, checked: CheckedReads) -> None:
+        self._checked = checked
         self._file, self._files, self.close = file, files, file.close
         self._thread, self._lock = threading.local(), threading.Lock()
 
@@ -95,6 +98,6 @@ class _Watched:
     def read(self, size: int) -> bytes:
         with self._files.watching(), self._lock:
             self._file.seek(self.tell())
-            content = self._file.read(size)
+            content = self._checked.read(self._file, size)
         self.seek(self.tell() + len(content))
         return content

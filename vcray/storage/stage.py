@@ -18,7 +18,7 @@ class StageFolder(RunFolder):
     ) -> None:
         super().__init__(output)
         self.kind, self.settings, self._own = kind, settings, own
-        self._found, files = open_output(self.location, kind, own)
+        self._found, files = open_output(self.location, kind, own, overwrite=overwrite)
         self.claim = Claim(self.location, self._found)
         self.is_new = not files  # A run that stored nothing stands in nobody's way.
         self.earlier = None if overwrite or self.is_new else self._found
@@ -58,6 +58,6 @@ class StageFolder(RunFolder):
         self._delete(re.compile(scratch))
 
     def _delete(self, names: re.Pattern[str]) -> None:
-        for file in open_output(self.location, self.kind, self._own)[1]:
+        for file in open_output(self.location, self.kind, self._own, overwrite=True)[1]:
             if names.fullmatch(file.name) or not self._own.fullmatch(file.name):  # Or a draft.
                 self._store.delete(file.location)

@@ -28,6 +28,9 @@ class Store(Protocol):
     def read(self, file: File) -> bytes:
         """The whole file."""
 
+    def read_listed(self, file: File) -> bytes:
+        """The whole file, or a `ChangedError` if it is no longer of the version that was listed."""
+
     def open_file(self, file: File, *, streaming: bool) -> BinaryIO:
         """Open to read and seek. `streaming` says that most of what comes next will be read too."""
 

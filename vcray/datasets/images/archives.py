@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -59,7 +60,7 @@ class ArchiveIndex:
         self._elsewhere, self._opener = elsewhere, opener
         self._fetched: dict[str, bytes | None] = {}
         self._saved: zipfile.ZipFile | None = None
-        with suppress(zipfile.BadZipFile):
+        with suppress(Exception):  # If it is damaged, the tars are only listed again.
             self._saved = zipfile.ZipFile(io.BytesIO(saved))
         self._lists: dict[str, bytes] = {}
         self.has_changed = False
@@ -93,8 +94,9 @@ class ArchiveIndex:
         return buffer.getvalue()
 
     def _saved_list(self, file: File) -> bytes | None:
-        key = _key(file)
-        return self._saved.read(key) if self._saved and key in self._saved.NameToInfo else None
+        with suppress(Exception):  # It is not there, or is damaged.
+            return self._saved.read(_key(file)) if self._saved else None
+        return None
 
 
 def packed_list(file: File, kind: str, opener: Opener = open_archive) -> bytes:
@@ -107,10 +109,16 @@ def _key(file: File) -> str:
 
 
 def _list(file: File, kind: str, opener: Opener, *, streaming: bool) -> list[Member]:
-    found: dict[str, Member] = {}  # Of two members with one name the later counts, as on unpacking.
+    found: dict[str, Member] = {}
+    repeats: Counter[str] = Counter()
     try:
         with opener(file, streaming) as archive:
             for member in format_of(kind).members(archive):
+                # Of members with one name, the last keeps it, as on unpacking.
+                if (earlier := found.get(member.key)) and earlier.offset != member.offset:
+                    repeats[member.key] += 1
+                    key = f"{member.key}#{repeats[member.key]}"
+                    found[key] = earlier._replace(key=key)
                 found[member.key] = member
     except StorageError:
         raise

@@ -1,12 +1,28 @@
 """Where an image is."""
 
 import os
+import re
 from typing import NamedTuple
 
 from vcray.datasets.images.names import as_text
 from vcray.storage.file import File
 
 MAX_FILE_BYTES = 2 << 30
+
+_ESCAPE = re.compile(r"\\(x(?:5c|[89a-f][0-9a-f]))")
+
+
+def escaped(name: str) -> str:
+    """As text that no other name has: a backslash that would read as an escape is escaped too."""
+    return as_text(_ESCAPE.sub(r"\\x5c\1", name) if "\\" in name else name)
+
+
+def unescaped(text: str) -> str:
+    """The inverse."""
+    latin = text.encode().decode("latin-1")  # A character for each byte.
+    return os.fsdecode(
+        _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)), latin).encode("latin-1")
+    )
 
 
 class Member(NamedTuple):
@@ -44,10 +60,10 @@ class Entry(NamedTuple):
     def of(cls, file: File, name: str, kind: str, member: Member | None = None) -> "Entry":
         """The entry of a file that is called `name` below its input, or of a member of it."""
         member = member or Member("", "", file.size, 0)
-        source = as_text(f"{file.location}!/{member.key}" if member.key else file.location)
+        source = escaped(f"{file.location}!/{member.key}" if member.key else file.location)
         return cls(
             source=source,
-            image=as_text("/".join(filter(None, (name, member.name))) or file.name),
+            image=escaped("/".join(filter(None, (name, member.name))) or file.name),
             size=member.size,
             version=member.checksum or file.version,
             kind=kind,

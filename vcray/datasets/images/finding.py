@@ -1,19 +1,17 @@
 """From the `source` column of the scores table back to the images."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
-from vcray.datasets.images.entry import Entry
-from vcray.datasets.images.names import as_text, kind_by_suffix
+from vcray.datasets.images.entry import Entry, escaped, unescaped
+from vcray.datasets.images.names import kind_by_suffix
 from vcray.storage.file import File
 from vcray.storage.stores import store_of
 from vcray.threads import map_ahead
 
 _THREADS = 8
-_ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 
 def by_file(sources: Iterable[str]) -> list[list[str]]:
@@ -43,7 +41,9 @@ def find_in_file(sources: list[str], index: ArchiveIndex) -> list[Entry]:
         if kind == "image":
             entries.append(Entry.of(file, file.name, kind))
         else:
-            members = (m for m in index.members(file, kind) if as_text(m.key) in keys)
+            members = (
+                m for m in index.members(file, kind) if m.is_image and escaped(m.key) in keys
+            )
             entries += [Entry.of(file, "", kind, member) for member in members]
     return entries
 
@@ -58,9 +58,6 @@ def _containers(source: str) -> Iterator[tuple[str, str]]:
 
 
 def _stat(location: str) -> File | None:
-    """The file of this name, or of the name that `as_text` wrote this way."""
-    raw = _ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), location.encode())
-    for name in dict.fromkeys((location, os.fsdecode(raw))):
-        if as_text(name) == location and (file := store_of(name).stat(name)) and not file.is_folder:
-            return file
-    return None
+    name = unescaped(location)
+    file = store_of(name).stat(name) if escaped(name) == location else None
+    return file if file and not file.is_folder else None

@@ -8,9 +8,10 @@ from operator import attrgetter
 
 from vcray.datasets.images.archives import Opener, format_of, open_archive
 from vcray.datasets.images.entry import MAX_FILE_BYTES, Entry
-from vcray.errors import ImageError, StorageError
+from vcray.errors import ChangedError, ImageError, StorageError
+from vcray.storage import local
 from vcray.storage.file import File
-from vcray.storage.stores import store_of
+from vcray.storage.stores import is_remote, store_of
 from vcray.threads import map_ahead
 
 Content = bytes | ImageError
@@ -38,7 +39,7 @@ def read_scattered(
         if entry.kind == "image":
             return _read_file(entry)
         with opener(entry.file, False) as archive:
-            return format_of(entry.kind).reader(archive)(entry)
+            return _read_member(format_of(entry.kind).reader(archive), entry)
 
     yield from _read_ahead(read_alone, (e for e in entries if e.stream < 0), _THREADS)
     in_streams = (entry for entry in entries if entry.stream >= 0)
@@ -63,7 +64,7 @@ def _archive(entry: Entry) -> tuple[File, str] | None:
 
 def _read_file(entry: Entry) -> bytes:
     file = entry.file
-    return store_of(file.location).read(file)
+    return store_of(file.location).read_listed(file)
 
 
 def _member_reader(
@@ -74,7 +75,15 @@ def _member_reader(
         archive = opened.enter_context(opener(file, True))
         return format_of(kind).reader(archive)
 
-    return lambda entry: reader()(entry)
+    return lambda entry: _read_member(reader(), entry)
+
+
+def _read_member(read: Callable[[Entry], bytes], entry: Entry) -> bytes:
+    """In an archive that has been replaced, another image may lie at the listed offset."""
+    content = read(entry)
+    if not is_remote(entry.source):  # S3 names the version with each range.
+        local.confirm(entry.file)
+    return content
 
 
 def _try(read: Callable[[Entry], bytes], entry: Entry) -> tuple[Entry, Content]:
@@ -86,6 +95,8 @@ def _try(read: Callable[[Entry], bytes], entry: Entry) -> tuple[Entry, Content]:
         return entry, read(entry)
     except StorageError:
         raise
+    except ChangedError:
+        return entry, ImageError("changed", "its file was replaced after it was listed. Run again")
     except Exception as error:  # Each archive library has its own for a damaged member.
         return entry, ImageError("unreadable", getattr(error, "strerror", None) or error)
 

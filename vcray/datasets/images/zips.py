@@ -1,5 +1,6 @@
 """Zip archives. A member is read by its offset, so a worker never reads the directory."""
 
+import re
 import struct
 import zipfile
 from collections.abc import Callable, Iterator
@@ -10,6 +11,17 @@ from vcray.datasets.images.names import kind_of
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # The signature, and the lengths of the name and extras.
 _ENCRYPTED, _UTF8 = 0x1, 0x800
+_ZSTANDARD = getattr(zipfile, "ZIP_ZSTANDARD", None)  # From Python 3.14.
+_METHODS = {
+    zipfile.ZIP_STORED,
+    zipfile.ZIP_DEFLATED,
+    zipfile.ZIP_BZIP2,
+    zipfile.ZIP_LZMA,
+    _ZSTANDARD,
+}
+_OTHER_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+# In Shift JIS, GBK and Big5, the second byte of a character can be that of a backslash.
+_BACKSLASH_BY_ITSELF = re.compile(r"(?<![^\x00-\x7f])\\")
 
 
 def members(archive: BinaryIO) -> Iterator[Member]:
@@ -17,17 +29,19 @@ def members(archive: BinaryIO) -> Iterator[Member]:
     infos = zipfile.ZipFile(archive).infolist()[::-1]
     while infos:
         info = infos.pop()  # Let go of each in turn: there may be millions.
-        name = _name(info)
+        stored = _name(info)
+        key = stored.replace("\\", "/")  # As Windows PowerShell writes it.
+        name = key if key == stored or _is_utf8(info) else _BACKSLASH_BY_ITSELF.sub("/", stored)
         if not name.endswith("/"):
             yield Member(
-                key=name,
+                key=key,
                 name=name,
                 size=info.file_size,
                 offset=info.header_offset,
                 detail=f"{info.compress_type} {info.compress_size} {info.CRC}",
                 checksum=f"crc32:{info.CRC:08x}",
                 is_image=kind_of(name) == "image",
-                error="it is encrypted" if info.flag_bits & _ENCRYPTED else None,
+                error=_obstacle(info),
             )
 
 
@@ -48,9 +62,24 @@ def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
     return read
 
 
+def _obstacle(info: zipfile.ZipInfo) -> str | None:
+    if info.flag_bits & _ENCRYPTED:
+        return "it is encrypted"
+    if info.compress_type in _METHODS:
+        return None
+    method = _OTHER_METHODS.get(info.compress_type, f"method {info.compress_type}")
+    return f"it is compressed with {method}. Unpack the zip, and score its folder"
+
+
+def _is_utf8(info: zipfile.ZipInfo) -> bool:
+    if info.flag_bits & _UTF8:
+        return True
+    stored = info.orig_filename.encode("cp437")
+    return stored.decode(errors="ignore").encode() == stored
+
+
 def _name(info: zipfile.ZipInfo) -> str:
-    name = info.filename.replace("\\", "/")  # As Windows PowerShell writes it.
     if info.flag_bits & _UTF8 or info.create_system == 0:
-        return name
+        return info.filename
     # macOS and Linux tools write UTF-8 without saying so, and zipfile then takes it for DOS text.
-    return name.encode("cp437").decode(errors="surrogateescape")
+    return info.filename.encode("cp437").decode(errors="surrogateescape")

@@ -109,4 +109,4 @@ def _check_workers(orders: Orders) -> None:
 def _crash_row(entry: pa.Table, scorer: Scorer) -> pa.Table:
     error = ImageError("crashed", "its worker died each time, in a decoder or for lack of memory")
     row = make_row(from_table(entry)[0], scorer, error)
-    return pa.Table.from_pylist([row], schema_with(scorer.settings.metric))
+    return pa.Table.from_pylist([row], schema_with(scorer.settings.computed))

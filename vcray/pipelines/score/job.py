@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from vcray.complexity.regions import warm_up
 from vcray.complexity.scorer import Scorer
-from vcray.pipelines.score.rerun import Work
 from vcray.pipelines.score.scorers import networks_of
+from vcray.pipelines.score.work import Work
 from vcray.settings import Device
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.showable import Showable
-from vcray.pipelines.score.summary import Summary
+from vcray.pipelines.score.summary import NO_REUSE, Reuse, Summary
 from vcray.storage.scores import SCHEMA
 
 
@@ -22,13 +22,19 @@ class ScoreResult(Showable):
 
     @classmethod
     def of(
-        cls, table: pa.Table, passed_over: Mapping[str, int], seconds: float, kept: int = 0
+        cls,
+        table: pa.Table,
+        passed_over: Mapping[str, int],
+        seconds: float,
+        reuse: Reuse = NO_REUSE,
     ) -> "ScoreResult":
         """Summarise a table."""
-        names = [*ALWAYS, *table.column_names[len(SCHEMA) :]]
+        names = [name for name in table.column_names if name in ALWAYS or name not in SCHEMA.names]
         scores = {name: table[name].drop_null().to_numpy() for name in names}
         errors = table["error"].drop_null().to_pylist()
-        return cls(table, Summary.of(scores, errors, passed_over, seconds, kept))
+        return cls(
+            table, Summary.of(len(table) - len(errors), scores, errors, passed_over, seconds, reuse)
+        )
 
     def _repr_html_(self) -> str:
         text = f"<pre>{html.escape(str(self.summary))}</pre>"

@@ -18,8 +18,6 @@ from vcray.threads import cores, map_ahead
 Row = dict[str, Any]
 _Read = tuple[tuple[Entry, Content], Values]
 
-PAPER_COLUMNS = ("width", "height", *ALWAYS)
-
 
 def score_in_threads(
     entries: Iterable[Entry], scorer: Scorer, workers: int | None = None
@@ -54,6 +52,7 @@ def make_row(entry: Entry, scorer: Scorer, scores: Values | ImageError) -> Row:
         **dict.fromkeys(["width", "height", *ALWAYS * scorer.counts_regions, "error"]),
         "size": entry.size,
         "version": entry.version,
+        "away": False,
         **dict.fromkeys(scorer.metrics),
     }
     return row | ({"error": str(scores)} if isinstance(scores, ImageError) else scores)

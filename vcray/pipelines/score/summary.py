@@ -3,11 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vcray.complexity.percentiles import PERCENTILES, percentiles_of
+
+
+class Reuse(NamedTuple):
+    """What came of an earlier run's rows. `Summary` describes each field."""
+
+    kept: int
+    away: int
+    long_images: int
+    not_completed: dict[str, int]
+
+
+NO_REUSE = Reuse(0, 0, 0, {})
 
 
 @dataclass(frozen=True)
@@ -17,6 +30,12 @@ class Summary:
     scored: int
     kept: int
     """How many of those an earlier run had scored."""
+    away: int
+    """The images that have rows from an earlier run, but were not there."""
+    long_images: int
+    """The long images that vcray 0.1.0 had scored whole, and that were now scored in pieces."""
+    not_completed: dict[str, int]
+    """The images that failed when they were to get further scores, and kept theirs, by cause."""
     failures: dict[str, int]
     """The images that have no scores, by cause."""
     passed_over: dict[str, int]
@@ -27,17 +46,16 @@ class Summary:
     @classmethod
     def of(
         cls,
+        scored: int,
         scores: Mapping[str, ArrayLike],
         errors: Iterable[str],
         passed_over: Mapping[str, int],
         seconds: float,
-        kept: int = 0,
+        reuse: Reuse = NO_REUSE,
     ) -> "Summary":
         """Summarise the scores of the images that have them, and the errors of the others."""
-        scored = len(np.asarray(scores["regions"]))
-        percentiles = {name: percentiles_of(values) for name, values in scores.items() if scored}
-        failures = Counter(error.partition(":")[0] for error in errors)
-        return cls(scored, kept, dict(failures), dict(passed_over), percentiles, seconds)
+        percentiles = {name: percentiles_of(v) for name, v in scores.items() if np.size(v)}
+        return cls(scored, *reuse, by_cause(errors), dict(passed_over), percentiles, seconds)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -48,6 +66,7 @@ class Summary:
             "scored": self.scored,
             "failed": failed,
             "kept": self.kept,
+            "away": self.away,
             "passed_over": sum(self.passed_over.values()),
         }
 
@@ -57,12 +76,25 @@ class Summary:
         earlier = f" ({self.kept:,} by an earlier run)" if self.kept else ""
         lines = [f"Scored {self.scored:,} of {total:,} images{earlier} in {self.seconds:,.1f} s."]
         lines += _tally("Failed", self.failures) + _tally("Passed over", self.passed_over)
+        lines += _tally("Failed now, but kept their earlier scores", self.not_completed)
+        if self.away:
+            lines.append(f"Not there now: {self.away:,} away. Their rows stay; --prune drops them.")
+        if self.long_images:
+            lines.append(
+                f"Scored again, in pieces: {self.long_images:,} long "
+                f"image{'s' * (self.long_images > 1)} that vcray 0.1.0 had shrunk whole."
+            )
         if self.percentiles:
             lines += ["", f"{'percentile':17}" + "".join(f"{p:>7}" for p in PERCENTILES)]
         for name, values in self.percentiles.items():
             cells = (f"{v:>7.3f}" if isinstance(v, float) else f"{v:>7}" for v in values.values())
             lines.append(f"{name:17}" + "".join(cells))
         return "\n".join(lines)
+
+
+def by_cause(errors: Iterable[str]) -> dict[str, int]:
+    """How many of these errors have each cause."""
+    return dict(Counter(error.partition(":")[0] for error in errors))
 
 
 def _tally(title: str, counts: dict[str, int]) -> list[str]:

@@ -56,7 +56,7 @@ def score_batch(batch: pa.Table, orders: Orders) -> Iterator[pa.Table]:
     is_shipped = "content" in batch.column_names
     if orders.on_cluster and not is_shipped and not can_reach({entry.file for entry in entries}):
         return
-    schema = schema_with(orders.scorer.settings.metric)
+    schema = schema_with(orders.scorer.settings.computed)
     rows: list[Row] = []
     failure, reported = None, time.monotonic()
     try:

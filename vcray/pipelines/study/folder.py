@@ -32,7 +32,8 @@ class StudyFolder:
 
     def __init__(self, location: str, settings: StudySettings | None, overwrite: bool) -> None:
         self.location, self._overwrite = location, overwrite
-        earlier, _ = open_output(location, KIND, re.compile(re.escape(REPORT)), _FOLDERS)
+        own = re.compile(re.escape(REPORT))
+        earlier, _ = open_output(location, KIND, own, _FOLDERS, overwrite=overwrite)
         self._claim, self._is_claimed = Claim(location, earlier), False
         self._record = earlier or RunRecord(kind=KIND, settings={}, inputs={})
         # To forget the settings file must not cost the models.
@@ -101,11 +102,11 @@ class StudyFolder:
         return bool(ours and now and now.finished and _digest(now) != ours)
 
     def _record_of(self, name: str) -> RunRecord | None:
-        return RunRecord.find(self.stage(name))
+        return RunRecord.find(self.stage(name), or_damaged=self._overwrite)
 
     def _write(self, **changes: object) -> None:
         kept = self._record.model_dump(exclude={"format_version", "vcray_version"})
-        now = {"settings": self.settings.as_recorded(), "timings": self._timings}
+        now = {"kind": KIND, "settings": self.settings.as_recorded(), "timings": self._timings}
         self._claim.write(RunRecord.model_validate(kept | now | changes))
 
 

@@ -17,7 +17,7 @@ from vcray.reports.score.pictures import Row, pictures_of
 from vcray.storage.ranked_scores import RankedScores, ranked_scores
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.scores import read_archive_index
+from vcray.storage.scores import read_archive_index, settings_in
 from vcray.storage.sql import quoted
 
 _DEFAULT, _RELATED = "distinct_regions", ("regions", "complexity")
@@ -56,7 +56,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         for column in zip_longest(*metric.gallery.values())
         for row in column
     }
-    settings = {k: v for k, v in record.settings.items() if k in ScoreSettings.model_fields}
+    settings = {k: v for k, v in settings_in(record).items() if k in ScoreSettings.model_fields}
     index = read_archive_index(folder.location)
     pictures = pictures_of(shown, ScoreSettings.of(**settings), index)
     troubles = Counter(picture.trouble for picture in pictures.values() if picture.trouble)

@@ -74,7 +74,9 @@ class GridFolder(StageFolder):
             self.claim.confirm()
             for folder in self._store.children(models):
                 if folder.is_folder and self._store.stat(join(folder.location, RECORD)):
-                    for file in open_output(folder.location, MODEL_KIND, MODEL_FILES)[1]:
+                    for file in open_output(
+                        folder.location, MODEL_KIND, MODEL_FILES, overwrite=True
+                    )[1]:
                         self._store.delete(file.location)
                     self._store.delete(join(folder.location, RECORD))
         super().begin()

@@ -1,6 +1,7 @@
 """Where Ray runs: privately in this process, or on a cluster."""
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -69,3 +70,30 @@ def test_a_cluster_that_is_not_there_is_a_short_error(tmp_path):
     errors = run("score", images, "-o", tmp_path / "run", env=env, status=1, timeout=60).stderr
     assert f"Cannot connect to Ray at 127.0.0.1:{port}" in errors
     assert len(errors.splitlines()) <= 3
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_a_private_ray_keeps_to_the_cores_of_its_job_and_tries_the_gpu_that_it_lists():
+    """As under Slurm. This Ray is then taken for a cluster, whose GPUs only a worker can try."""
+    script = """
+import os, ray
+from vcray.errors import VcrayError
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.resources import find_resources
+from vcray.pipelines.runtime import ray_session
+
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+with ray_session(None, None):
+    print(ray.cluster_resources()["CPU"], ray.cluster_resources()["GPU"])
+    for device in ("auto", "auto", "gpu"):
+        try:
+            print(find_resources(Placement(device=device), True, elastic=False))
+        except VcrayError as error:
+            print(error)
+"""
+    env = {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}', "CUDA_VISIBLE_DEVICES": "99"}
+    done = run(script, command=[sys.executable, "-c"], env=env)
+    listed, auto, again, refusal = done.stdout.splitlines()
+    assert (listed, auto, again) == ("1.0 1.0", "1 worker on 1 CPU", "1 worker on 1 CPU")
+    assert re.fullmatch(r"Ray lists a GPU, but torch \S+ finds no GPU.*--device cpu.*", refusal)
+    assert re.fullmatch(r"Ray lists a GPU, but .* Using CPUs instead\.\n", done.stderr)

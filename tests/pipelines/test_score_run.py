@@ -1,7 +1,6 @@
 """Whole runs and reruns, on real Ray."""
 
 import shutil
-import sys
 
 import duckdb
 import pandas as pd
@@ -218,15 +217,3 @@ def test_a_full_disk_is_named_and_finished_work_is_kept(finished, tmp_path):
     done = run("score", *inputs, more, "-o", disk, command=command, cwd=tmp_path, status=1)
     assert done.stderr == f"vcray: Cannot write to {disk}: No space left on device.\n"
     assert snapshot(tmp_path / "after") == snapshot(output)
-
-
-def test_a_program_may_score_twice_and_is_left_as_it_was(tmp_path):
-    write_files(tmp_path / "in", pictures(3))
-    script = """
-import os, signal, ray, vcray
-before = signal.getsignal(signal.SIGTERM), {name for name in os.environ if name.startswith("RAY_")}
-print([vcray.score("in", output).summary.scored for output in ("one", "two")])
-assert not ray.is_initialized()
-assert before == (signal.getsignal(signal.SIGTERM), {n for n in os.environ if n.startswith("RAY_")})
-"""
-    assert run(script, command=[sys.executable, "-c"], cwd=tmp_path).stdout == "[3, 3]\n"

@@ -34,6 +34,7 @@ needs_namespaces = pytest.mark.skipif(
 
 _FAKE_HEAD = "f" * 51 + "00000"  # The id by which Ray's fake provider knows the head.
 _STEPS = ("initialization", "setup", "head_setup", "worker_setup")
+_HOOKS = PROJECT / "tests/pipelines/hooks"
 _STORE_BYTES = 500 << 20
 
 
@@ -74,6 +75,8 @@ class Cluster:
             "AWS_EC2_METADATA_DISABLED": "true",
             "GLOO_SOCKET_IFNAME": "lo",
             "PATH": f"{RAY.parent}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": str(_HOOKS),
+            "VCRAY_TEST_PRETEND_GPU": "1",
             **(env or {}),
         }
 
@@ -92,7 +95,8 @@ class Cluster:
                 (self.disk / "cluster.yaml").write_text(json.dumps(self._autoscaling()))
                 options.append("--no-monitor" if self._sidecar else config)
                 env = {"RAY_FAKE_CLUSTER": "1", "RAY_CLOUD_INSTANCE_ID": _FAKE_HEAD}
-                env |= {"PYTHONPATH": str(self.disk), "RAY_NODE_TYPE_NAME": "ray.head.default"}
+                env |= {"RAY_NODE_TYPE_NAME": "ray.head.default"}
+                env |= {"PYTHONPATH": f"{self.disk}{os.pathsep}{_HOOKS}"}
                 shutil.copy(Path(__file__).with_name("fake_provider.py"), self.disk)
             self.head = self._start(self.disk, _ray_start(options), [], env)
             self._wait(self.head, (self.disk / "ray_current_cluster").exists)

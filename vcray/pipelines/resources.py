@@ -20,6 +20,7 @@ from vcray.pipelines.nodes import (
 )
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.runtime import is_job, ray_session
+from vcray.pipelines.session import one_session
 from vcray.progress import say
 from vcray.settings import Device
 
@@ -27,6 +28,7 @@ Result = TypeVar("Result")
 
 RESTARTS = 3
 """How often a worker may die and be replaced."""
+_SHARE_TO_TRY = 0.01  # Of a GPU, so that trying it waits for no other work.
 
 
 class Resources(NamedTuple):
@@ -57,6 +59,8 @@ def find_resources(placement: Placement, on_cluster: bool, *, elastic: bool) -> 
     resources = plan(placement, running, possible, elastic=elastic)
     if not (_gpus(running) if resources.gpus else cpus_in(running)):
         say(f"Waiting for the cluster to start a {'GPU ' * resources.gpus}node")
+    if resources.gpus and not _gpus_work(placement):
+        return find_resources(_on_cpus(placement), on_cluster, elastic=elastic)
     return resources
 
 
@@ -80,15 +84,44 @@ def check_resources(placement: Placement, on_cluster: bool) -> None:
     if possible is not None:
         plan(placement, running, possible, elastic=False)
         for_cpu_work(running, possible)
+    if placement.device == "gpu" and _gpus(running):
+        _gpus_work(placement)
 
 
 def _survey(placement: Placement, on_cluster: bool) -> tuple[Placement, Capacity]:
     if not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
-        from vcray.hardware import choose_device
+        from vcray.hardware import find_device, require_gpu
 
-        if choose_device(placement.device).type == "cpu":
-            placement = placement.model_copy(update={"device": "cpu"})
+        if placement.device == "gpu":
+            require_gpu()
+        if find_device(use_gpu=placement.device != "cpu").type == "cpu":
+            placement = _on_cpus(placement)
     return placement, find_capacity(on_cluster, needs_gpu=placement.device == "gpu")
+
+
+def _on_cpus(placement: Placement) -> Placement:
+    return placement.model_copy(update={"device": "cpu"})
+
+
+def _gpus_work(placement: Placement) -> bool:
+    """Try one, once a session: Ray also lists a Mac's GPU, and one whose driver is too old."""
+    with one_session() as session:
+        if session.gpu_problem is None:
+            task: Any = ray.remote(_try_gpu).options(num_cpus=0, num_gpus=_SHARE_TO_TRY)
+            session.gpu_problem = ray.get(task.remote())
+            if session.gpu_problem and placement.device == "auto":
+                say(f"Ray lists a GPU, but {session.gpu_problem} Using CPUs instead.")
+        if session.gpu_problem and placement.device == "gpu":
+            raise VcrayError(
+                f"Ray lists a GPU, but {session.gpu_problem} Or give --device cpu or auto."
+            )
+        return not session.gpu_problem
+
+
+def _try_gpu() -> str:
+    from vcray.hardware import gpu_problem
+
+    return gpu_problem()
 
 
 def _asked_for(placement: Placement, running: list[Node], count: int) -> list[Node]:

@@ -3,38 +3,26 @@
 import logging
 import os
 import re
-import secrets
 import signal
 import socket
-import subprocess
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
-import psutil
 import ray
 import ray.data
-from ray._private import ray_constants
-from ray._private.node import Node
 
 import vcray
 from vcray.errors import VcrayError, without_credentials
-from vcray.pipelines.session import cluster_address, one_session
+from vcray.pipelines.private_ray import private_ray
+from vcray.pipelines.session import cluster_address, one_session, own_connection, program_has_ray
 from vcray.progress import say
 
-_PRIVATE = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Else Ray turns 127.0.0.1 into the LAN address.
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_PROMETHEUS_HOST": "disabled",
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.5",  # It is also how late the end of training is seen.
-    "RAY_AUTH_MODE": "token",  # Other users of this machine can reach 127.0.0.1 too.
-    "RAY_AUTH_TOKEN": secrets.token_hex(32),
-}
+# Two threads that overlapped in `_quiet` would leave the program without warnings for good.
+_quieting = threading.Lock()
 
 
 @contextmanager
@@ -64,26 +52,21 @@ def ray_errors(what: str) -> Iterator[None]:
 @contextmanager
 def _started(cluster: str | None, workers: int | None) -> Iterator[bool]:
     with ExitStack() as stack:
-        stack.enter_context(_quiet())
-        if ray.is_initialized():
+        if program_has_ray():
+            if _quieting.acquire(blocking=False):
+                stack.callback(_quieting.release)
+                stack.enter_context(_quiet())
             yield True
             return
+        stack.enter_context(own_connection())
+        stack.enter_context(_quiet())
         stack.enter_context(_own_signals())
         stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _tell_of_losses))
-        if not cluster:
-            stack.enter_context(_private())
-        stack.callback(ray.shutdown)
         if cluster:
+            stack.callback(ray.shutdown)
             _connect(cluster)
         else:
-            ray.init(
-                "local",
-                num_cpus=workers,
-                include_dashboard=False,
-                log_to_driver=False,
-                configure_logging=False,
-            )
-            stack.enter_context(_agents_watched())
+            stack.enter_context(private_ray(workers))
         yield bool(cluster)
 
 
@@ -120,44 +103,6 @@ def first_line(error: BaseException) -> str:
     """The gist of one of Ray's long errors."""
     cause = getattr(error, "cause", None) or error
     return str(cause).strip().partition("\n")[0]
-
-
-@contextmanager
-def _private() -> Iterator[None]:
-    """Keep Ray to 127.0.0.1. It has no options for this, hence the narrow pin on its version."""
-    with (
-        mock.patch.dict(os.environ, _PRIVATE),
-        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        mock.patch.object(ray_constants, "RAY_DISABLE_FAILURE_SIGNAL_HANDLER", True),
-        # Even with the dashboard and usage statistics off, this probes cloud metadata addresses.
-        mock.patch.object(Node, "start_api_server"),
-        # Nothing to scale and no logs to forward: these two would only take time from the work.
-        mock.patch.object(Node, "start_monitor"),
-        mock.patch.object(Node, "start_log_monitor"),
-    ):
-        # This process may have read another cluster's token, and Ray would go on using it.
-        loader: Any = ray._raylet.AuthenticationTokenLoader  # type: ignore[attr-defined, unused-ignore]
-        loader.instance().reset_cache()
-        yield
-
-
-@contextmanager
-def _agents_watched() -> Iterator[None]:
-    """If this process is killed, end Ray's two agents too: they alone would stay for minutes."""
-    node: Any = ray._private.worker._global_node
-    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-    agents = []
-    for child in raylet.children():
-        with suppress(psutil.Error):
-            if re.search(r"Agent|agent\.py|agent/main\.py", " ".join(child.cmdline()[:3])):
-                agents.append(str(child.pid))
-    # `read` returns when our end of the pipe closes.
-    command = ["sh", "-c", 'read _; kill -9 "$@" 2>/dev/null', "sh", *agents]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
-        try:
-            yield
-        finally:
-            watcher.kill()
 
 
 @contextmanager

@@ -53,7 +53,7 @@ class Connection:
 def connect() -> Connection:
     """The one for this process's AWS variables."""
     with _lock:
-        return _connection(*(item for item in os.environ.items() if item[0][:4] == "AWS_"))
+        return _connection(*((n, os.getenv(n, "")) for n in os.environ if n[:4] == "AWS_"))
 
 
 @cache

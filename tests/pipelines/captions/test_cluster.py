@@ -54,3 +54,14 @@ def test_a_fixed_cluster_refuses_a_gpu_and_evaluates_on_its_worker(
     here = vcray.evaluate(model, dataset).to_pylist()
     for name in ("loss", "pearson"):
         assert [row[name] for row in rows] == pytest.approx([row[name] for row in here], abs=1e-3)
+
+
+def test_a_gpu_that_only_ray_finds_is_refused_for_gpu_and_passed_over_for_auto(training, tmp_path):
+    """As on a Mac, or with a driver that is too old."""
+    with Cluster({"VCRAY_TEST_PRETEND_GPU": ""}) as cluster:
+        cluster.add_node(cpus=1, gpus=1, env={"CUDA_VISIBLE_DEVICES": "99"})
+        refused = run(*training, "-o", tmp_path, "--device", "gpu", env=cluster.env, status=1)
+        done = run(*training, "-o", tmp_path, env=cluster.env)
+    assert "Ray lists a GPU, but torch" in refused.stderr.splitlines()[-1]
+    assert done.stderr.count("finds no GPU") == 1
+    assert "Training with 1 worker on 1 CPU" in done.stderr

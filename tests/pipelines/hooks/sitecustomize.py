@@ -18,4 +18,7 @@ def _watched_open(stream, *arguments, **options):
     return _open(stream, *arguments, **options)
 
 
-Image.open = _watched_open
+if os.environ.get("VCRAY_TEST_LOG"):
+    Image.open = _watched_open
+if os.environ.get("VCRAY_TEST_PRETEND_GPU"):
+    import pretend_gpu  # noqa: F401

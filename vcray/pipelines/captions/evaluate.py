@@ -19,7 +19,7 @@ from vcray.pipelines.captions.inputs import Dataset, read_model
 from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.captions.predict import predict_here
 from vcray.pipelines.placement import Placement
-from vcray.pipelines.session import is_on_cluster, one_session
+from vcray.pipelines.session import is_in_busy_worker, is_on_cluster, one_session
 from vcray.progress import say
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
@@ -50,7 +50,7 @@ SCHEMA = pa.schema(
 )
 
 
-@one_session()  # Masking may have started Ray already.
+@one_session(needs_workers=False)  # Masking may have started Ray already.
 def evaluate_run(
     model_path: PathLike, dataset: PathLike, split: str, placement: Placement
 ) -> pa.Table:
@@ -67,7 +67,7 @@ def evaluate_run(
         (captions,) = mask(data.table["caption"].to_pylist(), [model.masking], placement.address)
         place = data.table.column_names.index("caption")
         data = replace(data, table=data.table.set_column(place, "caption", pa.array(captions)))
-    if not is_on_cluster(placement.address):
+    if not is_on_cluster(placement.address) or is_in_busy_worker():
         return _figures(model, data, split, placement.device)
     from vcray.pipelines.resources import on_a_worker
 

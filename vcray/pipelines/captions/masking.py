@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from vcray.captions.hypernyms.masking import Masking
 from vcray.captions.tokens import Texts
+from vcray.pipelines.session import is_in_busy_worker
 from vcray.progress import progress, say
 
 FEWEST_FOR_RAY = 200_000
@@ -23,7 +24,7 @@ def mask(captions: Texts, maskings: Sequence[Masking], address: str | None = Non
         pa.table({"caption": distinct[start : start + _CAPTIONS_PER_PART]})
         for start in range(0, len(distinct), _CAPTIONS_PER_PART)
     ]
-    if len(distinct) < FEWEST_FOR_RAY:
+    if len(distinct) < FEWEST_FOR_RAY or is_in_busy_worker():
         done: Iterator[pa.Table] = (_mask_part(part, wanted) for part in parts)
     else:
         done = _on_ray(parts, wanted, address)

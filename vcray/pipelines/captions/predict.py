@@ -19,7 +19,7 @@ from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import MODEL_KIND, read_model, say_cut
 from vcray.pipelines.captions.masking import mask, require_data
 from vcray.pipelines.placement import Placement
-from vcray.pipelines.session import say_starting
+from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import progress, say
 from vcray.settings import Device
 from vcray.storage.dataset import digest
@@ -89,6 +89,7 @@ def predict_here(model: "Model", captions: Texts, device: Device) -> Floats:
         return model.predict(tokens, found, advance)
 
 
+@one_session()
 def predict_run(
     model_path: PathLike,
     rows: pa.Table,

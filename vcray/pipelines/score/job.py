@@ -33,9 +33,9 @@ class Job:
         if not on_cluster:
             warm_up(scorer.settings)
             if networks and device == "gpu":
-                from vcray.hardware import choose_device
+                from vcray.hardware import require_gpu
 
-                choose_device(device)
+                require_gpu()
         return replace(job, weights={name: network.fetch() for name, network in networks.items()})
 
     def scorer_for(self, entries: pa.Table) -> Scorer:

@@ -25,7 +25,7 @@ from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.masking import require_data
 from vcray.pipelines.captions.train import find_base, model_folder, publish
 from vcray.pipelines.placement import GridPlacement
-from vcray.pipelines.session import say_starting
+from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
 from vcray.storage.stores import PathLike
 
@@ -53,6 +53,7 @@ class GridResult:
         return count_cells(self.trials)
 
 
+@one_session()
 def grid_run(
     dataset: PathLike,
     output: PathLike,

@@ -11,6 +11,14 @@ class UsageError(VcrayError, ValueError):
     """A setting or an argument is not valid."""
 
 
+class MissingColumnError(UsageError):
+    """A run lacks a column that was asked for."""
+
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
 class StorageError(VcrayError):
     """A disk or a bucket cannot be used, so no further work can be kept."""
 

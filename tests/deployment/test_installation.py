@@ -30,7 +30,8 @@ def test_the_wheel_ships_every_file_of_the_package_and_nothing_else(built):
     wanted = {str(path.relative_to(ROOT)) for path in files if "__pycache__" not in path.parts}
     shipped = {name for name in zipfile.ZipFile(built["wheel"]).namelist() if "-info/" not in name}
     assert shipped == wanted
-    data = ("py.typed", "reports/templates/frame.html", "complexity/learned/perceived.json")
+    data = ("py.typed", "reports/templates/frame.html")
+    data += ("complexity/learned/perceived.json", "complexity/learned/small.onnx")
     assert {f"vcray/{name}" for name in data} <= shipped
 
 
@@ -48,7 +49,7 @@ def test_the_sdist_can_start_a_cluster_and_is_small(built):
     with tarfile.open(built["sdist"]) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
     assert {"cluster.yaml", "infra/stack.yaml", "jobs/runtime-env.yaml"} <= names
-    assert built["sdist"].stat().st_size < 5_000_000
+    assert built["sdist"].stat().st_size < 11_000_000  # The network may take 6 MB of that.
 
 
 @pytest.mark.long

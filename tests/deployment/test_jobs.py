@@ -68,7 +68,8 @@ def test_the_upload_is_the_package_and_the_settings_whatever_else_lies_about(tmp
         excludes=environment["excludes"],
     )
     assert set(zipfile.ZipFile(upload).namelist()) == wanted
-    assert upload.stat().st_size < 2_000_000
+    assert "vcray/complexity/learned/small.onnx" in wanted
+    assert upload.stat().st_size < 8_000_000  # The network is most of it.
 
 
 def test_the_studys_file_spells_out_the_defaults():

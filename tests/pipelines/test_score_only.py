@@ -1,10 +1,13 @@
 """Which columns a run has."""
 
+import shlex
+
 import pyarrow.parquet as pq
 import pytest
 
 import vcray
 from tests.pipelines.runs import expected_rows, mark, pictures, stored_rows
+from tests.support.captions import write_csv
 from tests.support.commands import call
 from tests.support.pictures import png, write_files
 
@@ -50,3 +53,25 @@ def test_a_later_command_adds_the_others_and_only_never_drops_one(images, tmp_pa
     write_files(images, {"new.png": png(9)})
     assert vcray.score(images, run, only=first).summary.kept == 3
     assert stored_rows(run) == [*expected, expected_rows(images)[-1]]
+
+
+@pytest.mark.parametrize(
+    ("has", "command", "lacks"),
+    [
+        ("perceived", "split run captions.csv -o dataset", "distinct_regions"),
+        ("perceived", "query run 'SELECT s.regions FROM scores s'", "distinct_regions"),
+        ("perceived", "select run --where 'complexity > 0' --metric perceived", "distinct_regions"),
+        ("distinct_regions", "query run 'SELECT avg(perceived) FROM scores'", "perceived"),
+        ("distinct_regions", "select run --metric perceived", "perceived"),
+    ],
+)
+def test_a_command_that_lacks_a_column_names_the_way_to_add_it(tmp_path, has, command, lacks):
+    images = write_files(tmp_path / "in", pictures(30))
+    write_csv(
+        tmp_path / "captions.csv", ["image", "caption"], [(n, "A thing") for n in pictures(30)]
+    )
+    vcray.score(images, tmp_path / "run", only=has)
+    refusal = call(*shlex.split(command), cwd=tmp_path, status=2).stderr
+    assert refusal.endswith(f"repeat its `vcray score` command with --metric {lacks}.\n")
+    call("score", images, "-o", tmp_path / "run", "--only", has, "--metric", lacks)
+    call(*shlex.split(command), cwd=tmp_path)

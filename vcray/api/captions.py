@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
 
+from vcray.api.missing_scores import advising_on_missing_scores
 from vcray.api.sentences import sentences_of
 from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 @few_full_collections()
+@advising_on_missing_scores()
 def split(
     scores: PathLike,
     annotations: PathLike,

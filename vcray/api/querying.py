@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from vcray.api.missing_scores import advising_on_missing_scores
 from vcray.errors import UsageError
 from vcray.progress import say
 from vcray.storage.catalog import tables_of
@@ -16,6 +17,7 @@ _TABLES = """
 """
 
 
+@advising_on_missing_scores()
 def query(
     run: PathLike,
     sql: str | None = None,

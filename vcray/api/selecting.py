@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from vcray.api.missing_scores import advising_on_missing_scores
 from vcray.pipelines.select.run import Selection, select_run
 from vcray.pipelines.select.settings import SelectSettings
 from vcray.storage.stores import PathLike
 
 
+@advising_on_missing_scores()
 def select(
     run: PathLike, output: PathLike | None = None, *, coco: PathLike | None = None, **settings: Any
 ) -> Selection:

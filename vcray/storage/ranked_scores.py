@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from vcray.errors import UsageError, VcrayError
+from vcray.errors import MissingColumnError, VcrayError
 from vcray.storage.catalog import tables_of
 from vcray.storage.file import join
 from vcray.storage.record import record_of
@@ -64,7 +64,8 @@ class RankedScores:
     def rank(self, metric: str, where: str = "true", seed: int = 0) -> Ranking:
         """The images that have this metric and meet the condition."""
         if metric.lower() not in map(str.lower, self._numeric):
-            raise UsageError(f"The run has no metric {metric}. It has {', '.join(self.metrics)}.")
+            has = ", ".join(self.metrics)
+            raise MissingColumnError(f"The run has no metric {metric}. It has {has}.", metric)
         value = f"{quoted(metric)}::DOUBLE"
         images = self.ask(
             f"SELECT {value} AS value, source, image FROM (FROM scores WHERE {where}\n) "

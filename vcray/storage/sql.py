@@ -12,7 +12,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
-from vcray.errors import UsageError, VcrayError
+from vcray.errors import MissingColumnError, UsageError, VcrayError
 from vcray.storage.catalog import Source
 from vcray.storage.run_folder import damage_at
 from vcray.storage.sql_files import ONLY_READS, PREFIX, Files
@@ -101,6 +101,8 @@ class Database:
         if missing := re.search(r"Table with name (.+?) does not exist", text):
             names = ", ".join(self._names) or "none yet"
             return UsageError(f"There is no table {missing[1]}. The run's tables: {names}.")
+        if missing := re.search(r'column (?:named )?"(\w+)"', text):
+            return MissingColumnError(text, missing[1])
         if alias := _ALIAS.search(text):
             return damage_at(self._files.file_at(alias[0]).location)
         is_mistake = isinstance(error, duckdb.ProgrammingError | duckdb.DataError)

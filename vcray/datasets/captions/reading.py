@@ -9,7 +9,8 @@ from vcray.datasets.captions.described import Described
 from vcray.datasets.keys import KEY_COLUMNS, Key, keys_of
 from vcray.datasets.tables import column_name, read_table
 from vcray.datasets.tables.table import NOTHING
-from vcray.errors import VcrayError
+from vcray.errors import MissingColumnError, VcrayError
+from vcray.storage.record import RunRecord
 from vcray.storage.stores import find, store_of
 
 _LABELS = {"1": 1, "true": 1, "complex": 1, "0": 0, "false": 0, "noncomplex": 0}
@@ -55,6 +56,8 @@ def read_scores(location: str, metric: str) -> tuple[list[Key], list[Score]]:
     """The images that have a score, from a run or a table."""
     metric = column_name(metric)
     table = read_table(location, dict.fromkeys([*KEY_COLUMNS, "distinct_regions", metric, "away"]))
+    if not (metric in table or (metric == "complexity" and "distinct_regions" in table)):
+        _refuse_run_without(location, metric)
     counts = table.numbers("distinct_regions", whole=True)
     if metric == "complexity" and table.require("distinct_regions", metric) != metric:
         values = [None if count is None else complexity_of(count) for count in counts]
@@ -71,6 +74,11 @@ def read_scores(location: str, metric: str) -> tuple[list[Key], list[Score]]:
     if not keys:
         raise VcrayError(f"{location} holds no scores.")
     return keys, scores
+
+
+def _refuse_run_without(location: str, metric: str) -> None:
+    if find(location).is_folder and (record := RunRecord.find(location)) and record.kind == "score":
+        raise MissingColumnError(f"The run in {location} has no column {metric}.", metric)
 
 
 def read_test_images(location: str) -> tuple[list[Key], list[int | None]]:

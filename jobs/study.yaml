@@ -2,6 +2,7 @@
 # These are the defaults. After a change, the same job redoes only the stages that it affects.
 score:
   max_side: 640
+  profiles: ignore # The paper's counts. `vcray score` converts by default.
 
 split:
   metric: complexity

@@ -109,6 +109,20 @@ def write(location: str, content: bytes) -> None:
             draft.unlink()
 
 
+def copy(file: File, location: str) -> None:
+    """As a hard link, where the disk has those."""
+    target = Path(location)
+    draft = target.with_name(UNFINISHED + uuid.uuid4().hex)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.hardlink_to(file.location)
+        draft.replace(target)
+    except OSError:
+        write(location, read(file))
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def delete(location: str) -> None:
     """Remove a file, if it is still there."""
     Path(location).unlink(missing_ok=True)

@@ -62,6 +62,14 @@ def write(location: str, content: bytes) -> None:
         raise StorageError(f"Cannot write. {error}") from error
 
 
+def copy(file: File, location: str) -> None:
+    """Within S3, so the content does not pass through this machine."""
+    source = dict(zip(("Bucket", "Key"), file.location.split("/", 3)[2:], strict=True))
+    request(
+        location, lambda s3, bucket, key: s3.copy_object(Bucket=bucket, Key=key, CopySource=source)
+    )
+
+
 def delete(location: str) -> None:
     """Remove an object, if it is still there."""
     request(location, lambda s3, bucket, key: s3.delete_object(Bucket=bucket, Key=key))

@@ -37,6 +37,9 @@ class Store(Protocol):
     def write(self, location: str, content: bytes) -> None:
         """Create or replace a file. A reader finds all of it or none."""
 
+    def copy(self, file: File, location: str) -> None:
+        """As `write`, with the content of a file in the same store that will not change."""
+
     def delete(self, location: str) -> None:
         """Remove a file, if it is still there."""
 

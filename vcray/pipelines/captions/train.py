@@ -18,6 +18,8 @@ from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
+from vcray.storage.file import File
+from vcray.storage.output import open_output
 from vcray.storage.folders import local_copy, publishing
 from vcray.storage.history import HISTORY, History
 from vcray.storage.stage import StageFolder
@@ -96,6 +98,11 @@ def model_folder(
     folder = StageFolder(output, MODEL_KIND, MODEL_FILES, settings, overwrite)
     folder.expect({data.location: len(data.table)}, {"data set": data.digest})
     return folder
+
+
+def model_files(folder: str) -> list[File]:
+    """What vcray wrote in a model's folder, but for its record."""
+    return open_output(folder, MODEL_KIND, MODEL_FILES, overwrite=True)[1]
 
 
 def prepare(

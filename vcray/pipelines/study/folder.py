@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import TypeVar
 
@@ -11,16 +12,17 @@ from vcray.pipelines.study.settings import StudySettings
 from vcray.progress import say
 from vcray.storage.catalog import STAGES
 from vcray.storage.claim import Claim
-from vcray.storage.file import join
+from vcray.storage.file import File, join
 from vcray.storage.output import open_output
-from vcray.storage.record import RunRecord
+from vcray.storage.record import RunRecord, record_of
+from vcray.storage.replacement import Replacement
 from vcray.storage.run_folder import REPORT
 
 Result = TypeVar("Result")
 
 KIND, REPORTS = "study", "reports"
-_ATTEMPTS = 4
-_FOLDERS = frozenset({stage.partition("/")[0] for stage in STAGES} | {REPORTS})
+_REDOING, _ATTEMPTS = "_redoing", 4
+_FOLDERS = frozenset({stage.partition("/")[0] for stage in STAGES} | {REPORTS, _REDOING})
 
 
 class StudyFolder:
@@ -43,11 +45,11 @@ class StudyFolder:
         """The digest of the record of each stage that has been through `run`."""
 
     def is_finished(self, inputs: list[str]) -> bool:
-        """Whether this very study has ended before."""
+        """Whether this very study has ended before, perhaps before some settings existed."""
         return (
             self._record.finished
             and not self._overwrite
-            and self._record.settings == self.settings.as_recorded()
+            and StudySettings.of(**self._record.settings).as_recorded() == self.settings.as_recorded()
             and self._record.inputs.keys() >= set(inputs)
         )
 
@@ -64,26 +66,51 @@ class StudyFolder:
 
     def run(self, name: str, stage: Callable[..., Result]) -> Result:
         """Call `stage(output=, overwrite=)`, afresh if other settings or data filled its folder."""
-        overwrite = self._overwrite
-        for attempt in count(1):
-            self._claim.confirm()
+        fill = partial(self._fill, stage, self.stage(name))
+        try:
+            result = fill(self._overwrite)
+        except DifferentRunError as error:
+            self._begin_redo(name, error)
+            result = fill(True)
+        self._note(name)
+        return result
+
+    def run_keeping_earlier(
+        self,
+        name: str,
+        stage: Callable[..., Result],
+        own_files: Callable[[str], list[File]],
+        is_complete: Callable[[Result], bool] = lambda _result: True,
+    ) -> Result:
+        """As `run`, but a redo goes to another folder, and replaces the run once it is complete."""
+        target = self.stage(name)
+        new = Replacement(target, self.stage(f"{_REDOING}/{name.split('/')[-1]}"), own_files)
+        if (earlier := self._record_of(name)) and new.is_half_swapped(earlier):
+            new.swap(earlier)
+        if not (earlier and self._overwrite):
             try:
-                result = stage(output=self.stage(name), overwrite=overwrite)
-                break
+                result = self._fill(stage, target, self._overwrite)
             except DifferentRunError as error:
-                if overwrite or name not in self._timings:
-                    raise
-                say(f"Redoing it, since {str(error).splitlines()[0]}")
-                if not self._is_claimed:  # Else a kill would leave its work looking like another's.
-                    self.begin()
-                overwrite = True
-            except SupersededError:  # By an earlier study that has yet to see that it should stop.
-                if attempt >= _ATTEMPTS or not self._is_claimed:
-                    raise
-        record = self._record_of(name)
-        self.ran[name] = _digest(record) if record else ""
-        if record and name in self._timings:
-            self._timings[name] = round(sum(record.timings.values()), 3)
+                self._begin_redo(name, error)
+            else:
+                new.discard()  # The settings have been changed back.
+                self._note(name)
+                return result
+
+        say(f"The earlier run stays until the new one, in {new.location}, is complete.")
+        earlier = self._record_of(name)
+        try:
+            result = self._fill(stage, new.location, self._overwrite)
+        except DifferentRunError:  # A redo that was interrupted, and is itself out of date.
+            result = self._fill(stage, new.location, True)
+        if is_complete(result):
+            self._claim.confirm()
+            Claim(target, earlier).confirm()
+            new.swap(earlier or record_of(new.location))
+            result = self._fill(stage, target, False)  # It only reads the run, from its new place.
+        else:
+            say(f"The new run is not complete, so {target} still holds the earlier one.")
+        self._note(name)
         return result
 
     def has_changed(self, name: str) -> bool:
@@ -95,6 +122,30 @@ class StudyFolder:
         if self._is_claimed or any(map(self.has_changed, self.ran)):
             self._timings = {name: s for name, s in self._timings.items() if self._record_of(name)}
             self._write(inputs=inputs, digests=self.ran, counts=counts, finished=True)
+
+    def _fill(self, stage: Callable[..., Result], output: str, overwrite: bool) -> Result:
+        for attempt in count(1):
+            self._claim.confirm()
+            try:
+                result = stage(output=output, overwrite=overwrite)
+                break
+            except SupersededError:  # By an earlier study that has yet to see that it should stop.
+                if attempt >= _ATTEMPTS or not self._is_claimed:
+                    raise
+        return result
+
+    def _begin_redo(self, name: str, difference: DifferentRunError) -> None:
+        if self._overwrite or name not in self._timings:
+            raise difference
+        say(f"Redoing it, since {str(difference).splitlines()[0]}")
+        if not self._is_claimed:  # Else a kill would leave its work looking like another's.
+            self.begin()
+
+    def _note(self, name: str) -> None:
+        record = self._record_of(name)
+        self.ran[name] = _digest(record) if record else ""
+        if record and name in self._timings:
+            self._timings[name] = round(sum(record.timings.values()), 3)
 
     def _is_taken(self, name: str) -> bool:
         """Whether another command has finished a run in a stage's folder since the study did."""

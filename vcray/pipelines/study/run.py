@@ -7,16 +7,17 @@ from typing import get_args
 
 from vcray.captions.recipes import Task
 from vcray.datasets.captions.coco_layout import find_layout
+from vcray.pipelines.captions.grid.folder import grid_files
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
 from vcray.pipelines.captions.split import SplitResult, split_run
-from vcray.pipelines.captions.train import TrainResult, train_run
+from vcray.pipelines.captions.train import TrainResult, model_files, train_run
 from vcray.pipelines.placement import GridPlacement, Placement
 from vcray.pipelines.score.run import score_run
 from vcray.pipelines.score.summary import Summary
 from vcray.pipelines.session import one_session
 from vcray.pipelines.study.beside import ImportanceBeside
 from vcray.pipelines.study.checks import check_all
-from vcray.pipelines.study.folder import REPORTS, Result, StudyFolder
+from vcray.pipelines.study.folder import REPORTS, StudyFolder
 from vcray.progress import say
 from vcray.storage.catalog import STAGES
 from vcray.storage.stores import store_of
@@ -55,45 +56,38 @@ def study_run(
     layout = find_layout(coco)
     importance = ImportanceBeside(folder, scenes, address)
 
-    def stage(name: str, run: Callable[..., Result], **arguments: object) -> Result:
+    def announced(name: str) -> str:
         importance.store_if_ready()
         say(f"== {name}")
-        return folder.run(name, partial(run, **arguments))
+        return name
 
-    scores = stage(
-        "scores",
+    score = partial(
         score_run,
         inputs=layout.images,
         settings=settings.score,
         address=address,
         device="cpu" if placement.device == "cpu" else "auto",  # So never a cluster's GPUs.
-    ).summary
-    dataset = stage(
-        "dataset",
-        split_run,
-        scores=folder.stage("scores"),
-        annotations=layout.annotations,
-        test=None,
-        settings=settings.split,
     )
-    models = {
-        task: stage(
-            f"models/{task}",
+    scores = folder.run(announced("scores"), score).summary
+    split = partial(
+        split_run, folder.stage("scores"), layout.annotations, test=None, settings=settings.split
+    )
+    dataset = folder.run(announced("dataset"), split)
+    models = {}
+    for task in get_args(Task):
+        train = partial(
             train_run,
-            dataset=folder.stage("dataset"),
+            folder.stage("dataset"),
             settings=settings.train.model_copy(update={"task": task}),
             placement=for_training,
             checkpoint_seconds=checkpoint_seconds,
         )
-        for task in get_args(Task)
-    }
-    grid = stage(
-        "grid",
-        grid_run,
-        dataset=folder.stage("dataset"),
-        settings=settings.grid,
-        placement=placement,
-        dry_run=False,
+        models[task] = folder.run_keeping_earlier(announced(f"models/{task}"), train, model_files)
+    trials = partial(
+        grid_run, folder.stage("dataset"), settings=settings.grid, placement=placement, dry_run=False
+    )
+    grid = folder.run_keeping_earlier(
+        announced("grid"), trials, grid_files, is_complete=lambda result: not result.failed
     )
     inputs = {coco: scores.counts["images"]} | importance.store()
     reports = _write_reports(folder, report)

@@ -17,7 +17,8 @@ _AXES = {"task", "domain", "level"}  # One value in `train`, and a grid's own ch
 class StudySettings(Settings):
     """A section that is left out has its stage's defaults."""
 
-    score: ScoreSettings = ScoreSettings()
+    score: ScoreSettings = Field(default=ScoreSettings(), validate_default=True)
+    """Colour profiles are ignored, as in the paper, unless `profiles` is set."""
     split: SplitSettings = SplitSettings()
     train: TrainSettings = TrainSettings()
     """For both models, so without `task`."""
@@ -36,6 +37,12 @@ class StudySettings(Settings):
     def as_recorded(self) -> dict[str, Any]:
         """As a settings file would have them."""
         return self.model_dump(mode="json", exclude={"train": {"task"}})
+
+    @field_validator("score")
+    @classmethod
+    def _counts_as_the_paper(cls, score: ScoreSettings) -> ScoreSettings:
+        is_chosen = "profiles" in score.model_fields_set
+        return score if is_chosen else score.model_copy(update={"profiles": "ignore"})
 
     @field_validator("train")
     @classmethod

@@ -9,17 +9,18 @@ import pyarrow as pa
 from vcray.captions.settings import GridSettings
 from vcray.pipelines.captions.grid import tables
 from vcray.pipelines.captions.grid.plan import Cell, spell_out
-from vcray.pipelines.captions.inputs import MODEL_KIND, Dataset
-from vcray.pipelines.captions.train import MODEL_FILES
-from vcray.storage.file import join
+from vcray.pipelines.captions.inputs import Dataset
+from vcray.pipelines.captions.train import model_files
+from vcray.storage.file import File, join
 from vcray.storage.output import open_output
 from vcray.storage.record import RECORD, RunRecord
 from vcray.storage.stage import StageFolder
-from vcray.storage.stores import PathLike
+from vcray.storage.stores import PathLike, store_of
 
 KIND = "grid"
 _OF_DATA = {"sizes": tables.sizes, "histogram": tables.histogram}
 _FILES = [f"{name}.parquet" for name in (*_OF_DATA, *tables.BY_CELL)]
+_OWN = re.compile("|".join(map(re.escape, _FILES)))
 _MODELS = "models"
 _QUICK_SECONDS, _SHARE_OF_TIME = 0.5, 0.1
 
@@ -30,8 +31,7 @@ class GridFolder(StageFolder):
     def __init__(
         self, output: PathLike, settings: GridSettings, data: Dataset, overwrite: bool
     ) -> None:
-        own = re.compile("|".join(map(re.escape, _FILES)))
-        super().__init__(output, KIND, own, settings, overwrite)
+        super().__init__(output, KIND, _OWN, settings, overwrite)
         self._data, self._has_news, self._due = data, False, 0.0
         self.expect({data.location: len(data.table)}, {"data set": data.digest})
         if self.earlier:
@@ -69,16 +69,10 @@ class GridFolder(StageFolder):
 
     def begin(self) -> None:
         """Also remove the models of a grid that this one replaces."""
-        models = join(self.location, _MODELS)
-        if self._found and not self.earlier and self._store.stat(models):
+        if self._found and not self.earlier:
             self.claim.confirm()
-            for folder in self._store.children(models):
-                if folder.is_folder and self._store.stat(join(folder.location, RECORD)):
-                    for file in open_output(
-                        folder.location, MODEL_KIND, MODEL_FILES, overwrite=True
-                    )[1]:
-                        self._store.delete(file.location)
-                    self._store.delete(join(folder.location, RECORD))
+            for file in _kept_models(self.location):
+                self._store.delete(file.location)
         super().begin()
 
     def add(self, outcomes: list[tables.Outcome]) -> None:
@@ -108,6 +102,20 @@ class GridFolder(StageFolder):
         for name, describe in _OF_DATA.items():
             self.write_table(name, describe(self._data))
         self.finish(tables.count_cells(self.table("trials")), timings)
+
+
+def grid_files(folder: str) -> list[File]:
+    """What vcray wrote in a grid's folder, but for its record."""
+    return _kept_models(folder) + open_output(folder, KIND, _OWN, overwrite=True)[1]
+
+
+def _kept_models(grid: str) -> list[File]:
+    """The files of each, and then its record."""
+    store, models, files = store_of(grid), join(grid, _MODELS), list[File]()
+    for folder in store.children(models) if store.stat(models) else ():
+        if folder.is_folder and (record := store.stat(join(folder.location, RECORD))):
+            files += [*model_files(folder.location), record]
+    return files
 
 
 def _union(one: GridSettings, other: GridSettings) -> GridSettings:

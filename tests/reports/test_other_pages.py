@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pyarrow as pa
 
@@ -52,3 +53,13 @@ def test_a_data_set_a_model_predictions_and_a_study_have_pages_that_fit_a_phone(
             assert page.evaluate("[...document.images].every(i => i.naturalWidth)")
             assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
             assert page.locator("script").count() == 0
+
+
+def test_an_importance_study_of_a_few_scenes_names_no_winner(small_study, tmp_path):
+    folder = shutil.copytree(small_study, tmp_path / "run")
+    record = RunRecord.find(str(folder))
+    record.finish(record.counts | {"test_scenes": 20}, record.timings).write(str(folder))
+    vcray.report(folder)
+    with opened(folder / "_report.html") as page:
+        (finding,) = page.locator("#findings li").all_inner_texts()
+    assert "With 20 test scenes, this study is too small" in finding

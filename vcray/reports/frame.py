@@ -8,6 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from vcray.storage.record import RunRecord
 
 _NOTHING = "\N{EN DASH}"
+FEWEST_IMAGES = 30
+"""A page claims nothing from fewer: their interval is too narrow, and their ranking is chance."""
 _MARK = b'<meta name="generator" content="vcray '
 
 
@@ -38,6 +40,7 @@ def fill(template: str, record: RunRecord, **values: Any) -> str:
         "number": _number,
         "words": _words,
     }
+    templates.globals["fewest_images"] = FEWEST_IMAGES
     return templates.get_template(template).render(record=record, **values)
 
 

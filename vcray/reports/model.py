@@ -23,6 +23,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         record,
         epochs=epochs,
         best=best,
+        val_images=record.counts.get("val_images"),  # Format 1 did not record it.
         recipe=history.recipe,
         curve=svg(partial(_draw, epochs, best), height=2.7),
     )

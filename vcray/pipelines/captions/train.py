@@ -19,9 +19,9 @@ from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
 from vcray.storage.file import File
-from vcray.storage.output import open_output
 from vcray.storage.folders import local_copy, publishing
 from vcray.storage.history import HISTORY, History
+from vcray.storage.output import open_output
 from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, is_remote, locate, store_of
 
@@ -87,7 +87,7 @@ def train_run(
         prepared = time.monotonic()
         outcome = _watch(job, team, folder)
     timings = {"prepare": prepared - started, "train": time.monotonic() - prepared}
-    publish(folder, model, job, outcome, timings)
+    publish(folder, model, job, outcome, data, timings)
     return TrainResult(folder.location, outcome.epochs)
 
 
@@ -151,7 +151,12 @@ def job_of(
 
 
 def publish(
-    folder: StageFolder, model: "Model", job: "Job", outcome: Trained, timings: dict[str, float]
+    folder: StageFolder,
+    model: "Model",
+    job: "Job",
+    outcome: Trained,
+    data: Dataset,
+    timings: dict[str, float],
 ) -> None:
     """Give the model its trained weights, write it, and mark its folder finished."""
     model.take_weights(outcome.weights)
@@ -163,7 +168,9 @@ def publish(
     epochs = [epoch._asdict() for epoch in outcome.epochs]
     history = History(recipe=asdict(job.recipe), epochs=epochs)
     folder.write(HISTORY, history.model_dump_json(indent=2).encode())
+    val = select(data.splits, job.task, folder.record.settings["domain"]).val
     counts = {"captions": len(job.train.tokens), "cut": job.train.tokens.cut}
+    counts["val_images"] = len(set(data.examples("val").images[val].tolist()))
     folder.finish(counts, timings, scratch=re.escape(_CHECKPOINT))
 
 

@@ -49,7 +49,8 @@ class StudyFolder:
         return (
             self._record.finished
             and not self._overwrite
-            and StudySettings.of(**self._record.settings).as_recorded() == self.settings.as_recorded()
+            and StudySettings.of(**self._record.settings).as_recorded()
+            == self.settings.as_recorded()
             and self._record.inputs.keys() >= set(inputs)
         )
 

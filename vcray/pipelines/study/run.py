@@ -84,7 +84,11 @@ def study_run(
         )
         models[task] = folder.run_keeping_earlier(announced(f"models/{task}"), train, model_files)
     trials = partial(
-        grid_run, folder.stage("dataset"), settings=settings.grid, placement=placement, dry_run=False
+        grid_run,
+        folder.stage("dataset"),
+        settings=settings.grid,
+        placement=placement,
+        dry_run=False,
     )
     grid = folder.run_keeping_earlier(
         announced("grid"), trials, grid_files, is_complete=lambda result: not result.failed

@@ -14,6 +14,7 @@ from vcray.reports.grid.results import HEADLINE, NAMES, Place, Results, Rows
 from vcray.reports.grid.tables import training_sizes
 
 _LOSSES = {"classification": "Cross-entropy", "regression": "Squared error"}
+_SPLIT_COLORS = dict(zip(("val", "test"), COLORS, strict=True))
 _LEVELS = ("none", "nouns", "+ verbs", "+ adj.", "+ adv.")
 
 
@@ -69,9 +70,13 @@ def figure_4(sizes: Rows) -> Figure:
     return Figure("figure-4", caption, svg(draw, max(3.1, 0.7 + 0.2 * len(names))))
 
 
-def figure_5(results: Results, task: str, figure: str) -> Figure:
-    """Accuracy or loss against the level of masking."""
+def figure_5(results: Results, task: str, figure: str) -> Figure | None:
+    """Accuracy or loss against the level of masking, on each split that has enough images."""
     places = results.by_level(task)
+    firsts = (places[0]._replace(split=split) for split in _SPLIT_COLORS)
+    images = {p.split: results.images(figure, p) for p in firsts if results.value(figure, p)}
+    if not images:
+        return None
 
     def line(axes: Axes, model: str, split: str, color: str) -> None:
         found = {
@@ -90,9 +95,9 @@ def figure_5(results: Results, task: str, figure: str) -> Figure:
                 axes.plot([level] * len(value.seeds), value.seeds, "_", color=color)
 
     def draw(axes: Axes) -> None:
-        for split, color in zip(("val", "test"), COLORS, strict=True):
-            line(axes, "encoder", split, color)
-            line(axes, "tfidf", split, color)
+        for split in images:
+            line(axes, "encoder", split, _SPLIT_COLORS[split])
+            line(axes, "tfidf", split, _SPLIT_COLORS[split])
         if places[0].trained_on == ALL and (quoted := paper.BY_LEVEL.get((task, figure))):
             axes.plot(list(quoted), list(quoted.values()), "kx", label="the paper")
         axes.set_xticks(range(len(_LEVELS)), [f"{at}\n{name}" for at, name in enumerate(_LEVELS)])
@@ -101,11 +106,12 @@ def figure_5(results: Results, task: str, figure: str) -> Figure:
         )
         _legend_above(axes, 3)
 
-    caption = f"Figure 5. {NAMES[figure]} of the {task} model."
+    counts = " and ".join(f"{count:,} {split}" for split, count in images.items())
+    caption = f"Figure 5. {NAMES[figure]} of the {task} model, on {counts} images."
     return Figure(f"figure-5-{task}-{figure}", caption, svg(draw, 3.5))
 
 
-def heat_map(results: Results, task: str, split: str) -> Figure:
+def heat_map(results: Results, task: str, split: str) -> Figure | None:
     """A row for each model, and a column for each domain. The one chosen on val has a frame."""
     figure, models, domains = HEADLINE[task], results.trained(task), results.domains
 
@@ -114,7 +120,11 @@ def heat_map(results: Results, task: str, split: str) -> Figure:
         return value.mean if value else np.nan
 
     cells = np.ma.masked_invalid([[mean(model, domain) for domain in domains] for model in models])
+    if not cells.count():
+        return None
     names = [model.trained_on for model in models]
+    places = (models[0]._replace(evaluated_on=domain, split=split) for domain in domains)
+    titles = [f"{place.evaluated_on} ({results.images(figure, place):,})" for place in places]
 
     def draw(axes: Axes) -> None:
         axes.pcolormesh(cells, cmap="Blues", edgecolors="white", linewidth=0.5)
@@ -133,14 +143,14 @@ def heat_map(results: Results, task: str, split: str) -> Figure:
                 )
         axes.set_xticks(
             np.arange(len(domains)) + 0.5,
-            domains,
+            titles,
             size=9,
             rotation=50,
             ha="right",
             rotation_mode="anchor",
         )
         axes.set_yticks(np.arange(len(names)) + 0.5, names, size=9)
-        axes.set(xlabel="Evaluated on", ylabel="Trained on", ylim=(len(names), 0))
+        axes.set(xlabel="Evaluated on (images)", ylabel="Trained on", ylim=(len(names), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.grid(visible=False)

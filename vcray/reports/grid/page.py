@@ -1,33 +1,15 @@
 """From a grid's tables to its page and files."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 from vcray.captions.explanation import shades
 from vcray.captions.settings import ALL, GridSettings
 from vcray.reports.frame import Page, fill
-from vcray.reports.grid import figures, paper, tables
-from vcray.reports.grid.results import HEADLINE, Results, Rows, Value, in_order
+from vcray.reports.grid import figures, findings, tables
+from vcray.reports.grid.results import Results, Rows, in_order
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
-
-
-class Masked(NamedTuple):
-    """What masking does to a task's headline figure on test, at the outermost levels."""
-
-    levels: tuple[int, int]
-    least: Value
-    most: Value
-    chance: float
-    baseline: Value | None
-
-
-class Wins(NamedTuple):
-    """In how many domains the model of `all` is the best, of how many, and the paper's count."""
-
-    ours: int
-    domains: int
-    quoted: int
 
 
 def page(folder: RunFolder, record: RunRecord) -> Page:
@@ -36,19 +18,20 @@ def page(folder: RunFolder, record: RunRecord) -> Page:
         folder.read_table(name).to_pylist()
         for name in ("results", "trials", "sizes", "histogram", "examples")
     )
-    results = Results(rows)
+    results = Results(rows, sizes)
     tasks, has_domains = results.tasks, len(results.domains) > 1
     every_table = [
         tables.table_2(sizes),
         *([tables.table_4(sizes)] if has_domains else []),
         *(make(results, t) for make in (tables.table_6, tables.table_of_levels) for t in tasks),
     ]
-    every_figure = [
+    drawn = [
         figures.figure_3(histogram),
         *([figures.figure_4(sizes)] if has_domains else []),
         *(figures.figure_5(results, t, name) for t in tasks for name in ("accuracy", "loss")),
         *(figures.heat_map(results, t, s) for t in tasks for s in ("val", "test") if has_domains),
     ]
+    every_figure = [figure for figure in drawn if figure]
     files = {f"{figure.name}.svg": figure.svg for figure in every_figure}
     for table in every_table:
         files |= {f"{table.name}.csv": table.csv(), f"{table.name}.tex": table.latex()}
@@ -61,35 +44,16 @@ def page(folder: RunFolder, record: RunRecord) -> Page:
         tables={table.name: table for table in every_table},
         figures={figure.name: figure for figure in every_figure},
         files=files,
-        masked={task: found for task in tasks if (found := _masked(results, task))},
-        wins={task: wins for task in tasks if (wins := _wins(results, task))},
+        masked={task: found for task in tasks if (found := findings.masked(results, task))},
+        wins={task: wins for task in tasks if (wins := findings.wins(results, task))},
         examples={task: _examples(examples, task) for task in tasks},
         untrained=Counter((t["task"], t["trained_on"], t["error"]) for t in trials if t["error"]),
         test_is_extremes=len({row["captions"] for row in test_sizes}) == 1,
         shades=shades,
+        fewest_domains=findings.FEWEST_DOMAINS,
+        images={(r["task"], r["split"]): r["images"] for r in sizes if r["domain"] == ALL},
     )
     return Page(html, files)
-
-
-def _masked(results: Results, task: str) -> Masked | None:
-    places = [place._replace(split="test") for place in results.by_level(task)]
-    least, most = (results.value(HEADLINE[task], places[at]) for at in (0, -1))
-    if not (len(places) > 1 and places[0].trained_on == ALL and least and most):
-        return None
-    majority = results.value("baseline_accuracy", places[-1])
-    chance = majority.mean if majority and task == "classification" else 0
-    baseline = results.value(HEADLINE[task], places[-1]._replace(model="tfidf"))
-    return Masked((places[0].level, places[-1].level), least, most, chance, baseline)
-
-
-def _wins(results: Results, task: str) -> Wins | None:
-    trained = [place.trained_on for place in results.trained(task)]
-    if len(trained) < 2 or ALL not in trained:
-        return None
-    best = [results.best(task, domain) for domain in results.domains if domain != ALL]
-    winners = [place.trained_on for place in best if place]
-    quoted = [paper.BEST[task][domain][0] for domain in paper.DOMAINS]
-    return Wins(winners.count(ALL), len(winners), quoted.count(ALL))
 
 
 def _examples(rows: Rows, task: str) -> list[list[dict[str, Any]]]:

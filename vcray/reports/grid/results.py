@@ -5,12 +5,14 @@ from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
 from vcray.captions.settings import ALL
+from vcray.reports.frame import FEWEST_IMAGES
 from vcray.reports.grid import paper
 
 Rows = list[dict[str, Any]]
 
 HEADLINE = {"classification": "accuracy", "regression": "pearson"}
 NAMES = {"accuracy": "Accuracy", "pearson": "Pearson's r", "loss": "Loss"}
+_OF_LABELS = {"accuracy", "baseline_accuracy", "average_precision"}
 
 
 class Value(NamedTuple):
@@ -48,9 +50,10 @@ class Place(NamedTuple):
 
 
 class Results:
-    """Only cells that were trained count as being there."""
+    """Only cells that were trained count as being there, and only figures from enough images."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, sizes: Rows) -> None:
+        self._images = {(r["task"], r["split"], r["domain"]): r["images"] for r in sizes}
         self._rows: dict[Place, Rows] = {}
         for row in rows:
             if row["loss"] is not None:
@@ -59,13 +62,28 @@ class Results:
         self.domains = in_order(row["evaluated_on"] for row in rows)
         self.tasks = sorted({place.task for place in self._rows})
 
+    def images(self, figure: str, place: Place) -> int:
+        """How many images a figure rests on. Those of a classifier are the labelled ones."""
+        task = "classification" if figure in _OF_LABELS else place.task
+        return int(self._images.get((task, place.split, place.evaluated_on), 0))
+
     def value(self, figure: str, place: Place) -> Value | None:
-        """None where no seed has this figure."""
+        """None where no seed has this figure, or too few images bear it out."""
         rows = [row for row in self._rows.get(place, []) if row[figure] is not None]
-        if not rows:
+        if not rows or self.images(figure, place) < FEWEST_IMAGES:
             return None
         low, high = (fmean(row[figure + end] for row in rows) for end in ("_low", "_high"))
         return Value([row[figure] for row in rows], low, high)
+
+    def chance(self, place: Place) -> float:
+        """The headline figure of a model that has learned nothing."""
+        majority = self.value("baseline_accuracy", place)
+        return majority.mean if majority and place.task == "classification" else 0
+
+    def beats_chance(self, place: Place) -> bool:
+        """Whether the headline figure's whole interval lies above that."""
+        value = self.value(HEADLINE[place.task], place)
+        return value is not None and value.low > self.chance(place)
 
     def least_masked(self, task: str) -> int:
         """The level at which domains are compared."""
@@ -92,7 +110,7 @@ class Results:
             return -accuracy.mean if accuracy and is_classifier else 0, loss.mean if loss else 0
 
         places = (place._replace(evaluated_on=domain) for place in self.trained(task))
-        return min((place for place in places if place in self._rows), key=rank, default=None)
+        return min((place for place in places if self.value("loss", place)), key=rank, default=None)
 
 
 def in_order(domains: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from vcray.captions.settings import ALL
 from vcray.reports.grid import paper
-from vcray.reports.grid.results import HEADLINE, NAMES, Results, Rows, in_order
+from vcray.reports.grid.results import HEADLINE, NAMES, Place, Results, Rows, in_order
 from vcray.reports.grid.table import Column, Entry, Table
 
 _OURS, _PAPER = "This data set", "The paper"
@@ -56,20 +56,22 @@ def table_6(results: Results, task: str) -> Table:
     ]
     rows = []
     for domain in results.domains:
-        row: list[Entry] = [domain, *[None] * (1 + len(on_val) + len(on_test))]
-        if best := results.best(task, domain):
-            test = best._replace(split="test")
-            row[1:] = [
-                best.trained_on,
-                *(results.value(column.name, best) for column in on_val),
-                *(results.value(column.name, test) for column in on_test),
-            ]
+        best = results.best(task, domain)
+        row: list[Entry] = [domain, best.trained_on if best else None]
+        for split, of_split in (("val", on_val), ("test", on_test)):
+            place = (best or Place(task, ALL, 0, domain))._replace(split=split)
+            row.append(results.images(figure, place))
+            row += [results.value(column.name, place) if best else None for column in of_split]
         rows.append([*row, *paper.BEST[task].get(domain, [None] * 4)])
     quoted = {"trained_on": "Trained on", figure: NAMES[figure], "loss": "Loss"}
     columns = [
         Column("evaluated_on", "Evaluated on"),
         Column("trained_on", "Best trained on"),
-        *(c._replace(name=f"{c.group.lower()}_{c.name}") for c in (*on_val, *on_test)),
+        *(
+            column._replace(name=f"{column.group.lower()}_{column.name}")
+            for of_split in (on_val, on_test)
+            for column in (Column("images", "Images", of_split[0].group), *of_split)
+        ),
         *(Column(f"paper_{name}", title, _PAPER) for name, title in quoted.items()),
         Column("paper_average_precision", "AP", _PAPER),
     ]
@@ -91,7 +93,9 @@ def table_of_levels(results: Results, task: str) -> Table:
     columns = [Column("level", "Level"), Column("masked", "Masked")]
     for model, split, name in wanted:
         is_ours = model == "encoder"
-        title, group = (NAMES[name], split.title()) if is_ours else (split.title(), "TF-IDF")
+        images = results.images(figure, places[0]._replace(split=split))
+        heading = f"{split.title()}, {images:,} images"
+        title, group = (NAMES[name], heading) if is_ours else (split.title(), "TF-IDF")
         decimals = _LOSS_DECIMALS[task] if name == "loss" else 3
         label = f"{split}_{name}" if is_ours else f"tfidf_{split}_{name}"
         columns.append(Column(label, title, group, decimals, is_ours and name == figure))

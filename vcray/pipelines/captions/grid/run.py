@@ -172,4 +172,4 @@ def _keep_model(outcome: Outcome, parcel: "Parcel", data: Dataset, folder: GridF
         job = job_in(parcel, model, settings, select(data.splits, cell.task, cell.trained_on))
         kept = model_folder(folder.model_of(cell), settings, data, overwrite=True)
         kept.begin()
-        publish(kept, model, job, outcome.trained, {"train": about["train_seconds"]})
+        publish(kept, model, job, outcome.trained, data, {"train": about["train_seconds"]})

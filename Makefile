@@ -27,6 +27,8 @@ bench: install reference
 	$(BIN)/python -m benchmarks.listing
 	$(BIN)/python -m benchmarks.million
 	$(BIN)/python -m benchmarks.nodes
+	$(BIN)/python -m benchmarks.decoding
+	$(BIN)/python -m benchmarks.perceived
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.galleries
 	$(BIN)/python -m benchmarks.importance

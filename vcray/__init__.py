@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from vcray.errors import ImageError, VcrayError
+from vcray.forks import stop_opencvs_threads_for_forks
 from vcray.version import __version__
 
 if TYPE_CHECKING:
@@ -71,6 +72,8 @@ __all__ = [
     "train",
     "validate",
 ]
+
+stop_opencvs_threads_for_forks()
 
 
 def __getattr__(name: str) -> Any:

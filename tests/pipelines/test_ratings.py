@@ -1,8 +1,10 @@
 """`validate` and `calibrate`, from files to figures."""
 
+import itertools
 import json
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +15,14 @@ import vcray
 from tests.support.commands import call, json_rows, run
 from tests.support.pictures import encoded, write_files
 from tests.support.ratings import boxes, write_rated
+from vcray.complexity.learned.fingerprints import fingerprint, is_among
 from vcray.complexity.learned.head import shipped_head
+from vcray.complexity.pixels import Pixels
+from vcray.datasets.images.decoding import decode
 from vcray.datasets.ratings.reading import read_rated
 from vcray.pipelines.score.scorers import read_head
 
+LONG = pytest.mark.long
 CATEGORIES = ["Scenes", "Objects", "Interior Design", "Art", "Suprematism"]
 
 
@@ -38,7 +44,7 @@ def rated(tmp_path_factory):
 
 
 def test_savoias_gives_the_papers_figures_and_clutter_beats_them(data):
-    result = vcray.validate(data / "savoias", metric="clutter", max_side=0)
+    result = vcray.validate(data / "savoias", metric="clutter", max_side=0, profiles="ignore")
     assert_reaches(pearsons(result, "distinct_regions", "none"), [0.70, 0.53, 0.80])
     assert_reaches(pearsons(result, "clutter", "per_category"), [0.76, 0.65, 0.86, 0.77, 0.94])
     assert min(pearsons(result, "clutter", "left_out")[name] for name in CATEGORIES) > 0.6
@@ -51,23 +57,25 @@ def test_savoias_gives_the_papers_figures_and_clutter_beats_them(data):
 
 @pytest.mark.long
 def test_perceived_beats_the_best_of_table_1(data):
-    result = vcray.validate(data / "savoias", metric="perceived")
+    result = vcray.validate(data / "savoias", only="perceived", head="dinov2")
     assert_reaches(pearsons(result, "perceived", "per_category"), [0.88, 0.85, 0.90, 0.90, 0.93])
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("metric", ["clutter", "perceived"])
-def test_the_shipped_heads_are_what_calibrate_fits(data, tmp_path, metric):
-    vcray.calibrate(data / "savoias", tmp_path / "head", metric=metric)
-    ours, shipped = read_head(str(tmp_path / "head")), shipped_head(metric)
+@pytest.mark.parametrize(("metric", "network"), [("clutter", None), ("perceived", "dinov2")])
+def test_the_shipped_heads_are_what_calibrate_fits(data, tmp_path, metric, network):
+    sets = [data / "savoias", *(sorted(data.glob("rated/*/")) if network else [])]
+    vcray.calibrate(sets, tmp_path / "head", metric=metric, network=network)
+    ours, shipped = read_head(str(tmp_path / "head")), shipped_head(metric, network)
     assert np.corrcoef(ours.line.weights, shipped.line.weights)[0, 1] > 0.99
 
 
 def test_the_shipped_heads_suit_the_features_of_today(data):
     """A change to the features that is not followed by `make heads` fails here."""
     images = read_rated(str(data / "savoias"), None, None).images[:200:8]
-    table = vcray.score([im.entry.source for im in images], metric=["clutter", "perceived"]).table
-    for metric, floor in [("clutter", 0.7), ("perceived", 0.95)]:
+    sources = [image.entry.source for image in images]
+    for metric, head, floor in [("clutter", (), 0.7), ("perceived", "dinov2", 0.95)]:
+        table = vcray.score(sources, only=metric, head=head).table
         assert stats.pearsonr(table[metric], [image.value for image in images])[0] > floor
 
 
@@ -86,10 +94,17 @@ def test_validate_correlates_what_score_gives(rated):
     assert plain["clutter"]["pearson"] < -0.8 < 0.8 < fitted["pearson"]
 
 
-@pytest.mark.parametrize("metric", ["clutter", "perceived"])
-def test_a_head_learns_a_users_ratings_and_is_judged_on_new_images_alone(rated, tmp_path, metric):
+@pytest.mark.parametrize(
+    ("metric", "network"),
+    [("clutter", None), ("perceived", None), pytest.param("perceived", "dinov2", marks=LONG)],
+)
+def test_a_head_learns_a_users_ratings_and_is_judged_on_new_images_alone(
+    rated, tmp_path, metric, network
+):
     head = tmp_path / "head.json"
-    assert pearsons(vcray.calibrate(rated, head, metric=metric), metric, "one_head")["all"] > 0.8
+    result = vcray.calibrate(rated, head, metric=metric, network=network)
+    assert pearsons(result, metric, "one_head")["all"] > 0.8
+    assert read_head(str(head)).network == (network or {"perceived": "small"}.get(metric))
     few, many = (vcray.score_image(boxes(99, count), head=head) for count in (5, 35))
     assert few.metrics[metric] > many.metrics[metric]
 
@@ -101,6 +116,44 @@ def test_a_head_learns_a_users_ratings_and_is_judged_on_new_images_alone(rated, 
         r for r in vcray.validate(mixed, head=head).table.to_pylist() if r["metric"] == metric
     )
     assert (row["fit"], row["images"]) == ("none", 8)
+
+
+def test_no_figure_comes_from_an_image_that_the_small_network_learnt_from(data, tmp_path):
+    patterns = read_rated(str(data / "rated" / "patterns"), None, None).images[:80]
+    contents = [Path(image.entry.source).read_bytes() for image in patterns]
+    prints = [fingerprint(Pixels(decode(content), 0)) for content in contents]
+    is_learnt = is_among(prints, shipped_head("perceived").fingerprints)
+    assert 40 < is_learnt.sum() < 76
+
+    def table_of(chosen):
+        rows = (f"{im.entry.image},{im.value}\n" for im in itertools.compress(patterns, chosen))
+        (table := tmp_path / f"{sum(chosen)}.csv").write_text("image,rating\n" + "".join(rows))
+        return [data / "rated" / "patterns", "--ratings", table]
+
+    mixed = table_of([True] * 80)
+    rows = json_rows("validate", *mixed, "--only", "perceived", "--metric", "edge_density")
+    rows += json_rows("calibrate", *mixed, "-o", tmp_path / "head.json")
+    assert {(row["metric"], row["fit"], row["images"]) for row in rows} == {
+        ("edge_density", "none", 80),
+        *(("perceived", fit, 80 - is_learnt.sum()) for fit in ("none", "one_head")),
+    }
+    done = call("calibrate", *table_of(is_learnt), "-o", tmp_path / "other.json")
+    assert done.stdout.startswith("There is no figure")
+    assert f"images that its network learnt from: {is_learnt.sum()}\n" in done.stdout
+    assert vcray.score_image(contents[0], head=tmp_path / "other.json").map.ndim == 2
+
+
+def test_several_rated_sets_keep_their_own_scales(rated, tmp_path):
+    other = write_rated(tmp_path / "other", 24, lambda count: -count / 100, first=300)
+    result = vcray.calibrate([rated, other], tmp_path / "head")
+    assert read_head(str(tmp_path / "head")).categories == {rated.name: 40, "other": 24}
+    assert (
+        min(pearsons(result, "perceived", "one_head")[name] for name in (rated.name, "other")) > 0.7
+    )
+    with pytest.raises(vcray.VcrayError, match="another network"):
+        vcray.calibrate([rated, other], tmp_path / "head", network="dinov2")
+    with pytest.raises(vcray.VcrayError, match="clutter has none"):
+        vcray.calibrate(rated, tmp_path / "new", metric="clutter", network="small")
 
 
 def test_calibrate_replaces_only_a_head_and_only_when_told(rated, tmp_path):
@@ -141,16 +194,16 @@ def test_a_head_goes_to_s3_and_comes_back(rated, bucket):
     assert vcray.score_image(boxes(0, 3), head=head).clutter > 0.6
 
 
-def test_without_torch_perceived_is_left_out_or_its_extra_is_named(rated, tmp_path):
+def test_without_torch_the_small_network_works_and_the_large_ones_extra_is_named(rated, tmp_path):
     folder = shutil.copytree(rated, tmp_path / "rated")
     write_files(folder, {"0.png": b"", "unrated.png": b""})
     script = "import sys; sys.modules['torch'] = None; from vcray.cli import main; main()"
     script = "import scipy.stats, sklearn.linear_model;" + script
     base = {"command": [sys.executable, "-c", script]}
     done = run("validate", folder, **base)
-    assert "Leaving out perceived" in done.stderr
+    assert "perceived" in done.stdout
     assert "compression_ratio" in done.stdout
     assert "without a rating: 1\nLeft out, images that failed (empty): 1" in done.stdout
-    done = run("score", folder, "--metric", "perceived", "-o", tmp_path / "run", status=1, **base)
+    done = run("score", folder, "--head", "dinov2", "-o", tmp_path / "run", status=1, **base)
     assert "'.[perceived]'" in done.stderr
     assert not (tmp_path / "run").exists()

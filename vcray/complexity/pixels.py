@@ -1,7 +1,6 @@
 """A decoded image, and the smaller copies of it that its metrics share."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -10,6 +9,8 @@ from vcray.complexity.arrays import Uint8s
 from vcray.complexity.pieces import piece_boxes
 
 Picture = Image.Image | Uint8s  # In RGB. Turning either into the other takes a copy.
+
+_BAND, _BICUBIC = 1 << 18, Image.Resampling.BICUBIC  # A band's pixels fit a processor's cache.
 
 
 def as_image(picture: Picture) -> Image.Image:
@@ -53,11 +54,30 @@ class Pixels:
         """Stretched or squeezed to this size."""
         size, picture = (width, height), self._picture
         if size not in self._copies:
-            if size != (self.width, self.height):
-                picture = self._image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
-            self._copies[size] = np.asarray(picture)
+            is_same = size == (self.width, self.height)
+            self._copies[size] = _as_array(picture) if is_same else _resize(picture, width, height)
         return self._copies[size]
 
-    @cached_property
-    def _image(self) -> Image.Image:
-        return as_image(self._picture)
+
+def _as_array(picture: Picture) -> Uint8s:
+    """A band at a time, since Pillow hands over its pixels through two copies."""
+    if isinstance(picture, np.ndarray):
+        return picture
+    array = np.empty((picture.height, picture.width, 3), np.uint8)
+    for top in range(0, picture.height, rows := _BAND // picture.width + 1):
+        band = picture.crop((0, top, picture.width, min(top + rows, picture.height)))
+        array[top : top + rows] = np.asarray(band)
+    return array
+
+
+def _resize(picture: Picture, width: int, height: int) -> Uint8s:
+    """Pillow's bicubic scaling with a `reducing_gap` of 2, but no array is copied whole for it."""
+    if not isinstance(picture, np.ndarray):
+        return np.asarray(picture.resize((width, height), _BICUBIC, reducing_gap=2))
+    tall, wide, _ = picture.shape
+    across, down = wide // (2 * width) or 1, tall // (2 * height) or 1
+    reduced = Image.new("RGB", (-(-wide // across), -(-tall // down)))
+    for top in range(0, tall, rows := down * (_BAND // (wide * down) + 1)):
+        band = Image.fromarray(picture[top : top + rows])
+        reduced.paste(band.reduce((across, down)), (0, top // down))
+    return np.asarray(reduced.resize((width, height), _BICUBIC, (0, 0, wide / across, tall / down)))

@@ -1,6 +1,6 @@
 """What a viewer makes of stored pixels: it turns them upright, into sRGB, and onto a background."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -21,6 +21,7 @@ _TO_UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # The same for OpenCV, after transposing from 5 on.
 _GREYS = ("1", "L", "LA", "La")
 _HIDDEN = 0.2  # White hides a picture if its edges there have under this share of those on black.
 
@@ -52,8 +53,7 @@ def as_shown(stored: Stored, profiles: Profiles) -> Picture:
     is_applied = profiles == "convert" or mode == "CMYK"  # Inks have no colour without a profile.
     convert = to_srgb(profile, mode) if is_applied and isinstance(profile, bytes) else None
     if orientation in _TO_UPRIGHT:
-        picture = as_image(picture)
-        picture = picture.transpose(_TO_UPRIGHT[orientation])
+        picture = _upright(picture, orientation)
     alpha = None
     if isinstance(picture, Image.Image):
         if picture.has_transparency_data:
@@ -80,6 +80,17 @@ def bits_of(image: Image.Image) -> int:
     """The depth of a TIFF's samples. Pillow brings the deep grey of other formats to 16 bits."""
     tags = getattr(image, "tag_v2", None)
     return int(np.max(tags.get(ExifTags.Base.BitsPerSample, 1))) if tags else 16
+
+
+def _upright(picture: Picture, orientation: int) -> Picture:
+    if isinstance(picture, Image.Image):
+        return picture.transpose(_TO_UPRIGHT[orientation])
+    import cv2
+
+    turned: Any = cv2.transpose(picture) if orientation > 4 else picture.copy()
+    if (axis := _FLIPS.get(orientation)) is not None:
+        cv2.flip(turned, axis, turned)
+    return np.asarray(turned)
 
 
 def _shallow(image: Image.Image) -> Image.Image:

@@ -11,7 +11,7 @@ Way = Callable[[Path], object]
 
 
 def milliseconds(ways: Mapping[str, Way], files: Sequence[Path], rounds: int) -> dict[str, float]:
-    """For each way, the mean over the files of their quickest round."""
+    """For each way, the mean over the files or folders of their quickest round."""
     cv2.setNumThreads(1)
     times = np.empty((rounds, len(files), len(ways)))
     for turn, at in np.ndindex(rounds, len(files)):

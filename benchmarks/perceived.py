@@ -22,11 +22,16 @@ def decode_by_pillow(file: Path) -> None:
 def main() -> None:
     torch.set_num_threads(1)
     files, small = coco_files(), partial(vcray.score_image, only="perceived")
-    times = milliseconds({"Pillow": decode_by_pillow, "small": small}, files, rounds=3)
-    print(
-        f"--only perceived: {times['small']:.2f} ms, {times['small'] / times['Pillow']:.2f} times "
-        f"the {times['Pillow']:.2f} ms that Pillow takes to decode"
-    )
+    folders = sorted({file.parent for file in files})
+    ways = {
+        "Pillow": lambda folder: list(map(decode_by_pillow, folder.iterdir())),
+        "score --only perceived": partial(vcray.score, only="perceived", workers=1),
+        "score_image, with its map": lambda folder: list(map(small, folder.iterdir())),
+    }
+    times = milliseconds(ways, folders, rounds=3)
+    for name, taken in times.items():
+        each = taken * len(folders) / len(files)
+        print(f"{name}: {each:.2f} ms, {taken / times['Pillow']:.2f} times Pillow's decoding")
 
     model = AutoModel.from_pretrained(MODEL, revision=REVISION)
     ways = {"loop": lambda file: plain_loop(model, [file]), "small": small}

@@ -65,7 +65,7 @@ class Scorer:
             for values in measured:
                 pieces = np.asarray(values[name])
                 if metric.has_map:
-                    pieces = pieces.mean(axis=(1, 2), dtype=np.float64)
+                    pieces = pieces.mean(axis=(1, 2))
                 if name in self.heads:
                     values[name] = self.heads[name].line.score(pieces)
                 else:

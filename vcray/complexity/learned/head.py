@@ -36,15 +36,17 @@ class Line(NamedTuple):
         """An image's score, from the features of each of its pieces."""
         return float(self(pieces).mean())
 
-    def maps(self, pieces: Floats) -> Doubles:
+    def maps(self, pieces: Floats) -> Floats:
         """Logits by piece, row and column. The logistic function of their mean is the score.
 
         A mean of scores is not the score of the mean logit, so a constant makes up the difference.
         """
-        maps = pieces @ self.weights + self.bias
-        logits = maps.mean(axis=(1, 2))
+        maps = pieces @ self.weights.astype(np.float32) + self.bias
+        if len(maps) == 1:
+            return np.asarray(maps)
+        logits = maps.mean(axis=(1, 2), dtype=np.float64)
         high, low = (np.logaddexp.reduce(-np.logaddexp(0, side * logits)) for side in (-1, 1))
-        return np.asarray(maps + (high - low - logits.mean()))
+        return np.asarray(maps + (high - low - logits.mean()), np.float32)
 
 
 class Head(BaseModel):

@@ -49,7 +49,11 @@ def test_the_study_runs_as_a_job_and_can_be_queried(site, undisturbed, data):
     assert json_rows("query", root, sql, env=site.direct) == [{"captions": written, "levels": 2}]
 
     scores = json_rows("query", root, "SELECT image_id, regions FROM scores", env=site.direct)
-    here = vcray.score(data / "coco-mini").table.select(["image_id", "regions"]).to_pylist()
+    here = (
+        vcray.score(data / "coco-mini", profiles="ignore")
+        .table.select(["image_id", "regions"])
+        .to_pylist()
+    )
     assert len(scores) == 200
     assert sorted(scores, key=str) == sorted(here, key=str)
     pages = [key for key in site.bucket.keys("study/reports") if key.endswith(".html")]

@@ -102,6 +102,9 @@ def test_a_redo_that_ends_with_failures_replaces_nothing(root):
     assert (study_with(root, 2), seed_in(f"{root}/{MODEL}")) == ([], 2)
 
 
+@pytest.mark.parametrize(
+    "root", ["disk", pytest.param("s3", marks=pytest.mark.long)], indirect=True
+)
 def test_a_kill_at_any_step_leaves_a_whole_model_and_never_a_mixed_one(root, monkeypatch):
     store, before = store_of(root), files_in(root)
 

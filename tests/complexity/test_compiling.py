@@ -3,6 +3,7 @@ import platform
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import llvmlite.binding as llvm
 import pytest
@@ -17,34 +18,49 @@ import hashlib, sys, vcray
 regions = vcray.segment(sys.argv[1], min_density=0)
 print(hashlib.sha256(regions.labels.tobytes() + regions.colors.tobytes()).hexdigest())
 """
+SHOW_LLVM = "print(*vcray.complexity.meanshift.filtering.filter_pixels.inspect_llvm().values())"
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 CPU")
 
 
-@pytest.fixture
-def photo(tmp_path):
-    (path := tmp_path / "photo.png").write_bytes(encoded(photograph(0, 300, 400)))
+@pytest.fixture(scope="module")
+def photo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("photo") / "photo.png"
+    path.write_bytes(encoded(photograph(0, 300, 400)))
     return path
 
 
-@on_x86
-@pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2,+fma"), ("generic", "")])
-def test_every_instruction_set_gives_the_same_regions(photo, tmp_path, cpu, features):
-    older = {
-        "NUMBA_CPU_NAME": cpu,
-        "NUMBA_CPU_FEATURES": features,
-        "NUMBA_CACHE_DIR": str(tmp_path),
-    }
-    here = run(SEGMENT, photo, command=PYTHON).stdout
-    assert run(SEGMENT, photo, command=PYTHON, env=older).stdout == here
-
-
-def test_the_filter_compiles_to_vector_instructions_for_arm(photo, tmp_path):
-    script = (
-        SEGMENT
-        + "print(*vcray.complexity.meanshift.filtering.filter_pixels.inspect_llvm().values())"
+@pytest.fixture(scope="module")
+def compiled(photo, tmp_path_factory):
+    """One compilation for three tests: in a read-only install, for a CPU with no extensions."""
+    home = tmp_path_factory.mktemp("home")
+    install, source = home / "install", Path(vcray.__file__).parent
+    shutil.copytree(source, install / "vcray", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder, _, _ in os.walk(install):  # A file in the cache folder's place stops root as well.
+        Path(folder, "__pycache__").touch()
+    env = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "NUMBA_DEBUG_CACHE": "1"}
+    env |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    first, second = (
+        run(script, photo, command=PYTHON, env=env, cwd=install).stdout
+        for script in (SEGMENT + SHOW_LLVM, SEGMENT)
     )
-    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    code = run(script, photo, command=PYTHON, env=generic).stdout.partition("\n")[2]
+    regions, *code = (line for line in first.splitlines() if not line.startswith("[cache]"))
+    return SimpleNamespace(home=home, first=first, second=second, regions=regions, code=code)
+
+
+def test_a_cpu_with_no_extensions_gives_the_same_regions(photo, compiled):
+    assert run(SEGMENT, photo, command=PYTHON).stdout.strip() == compiled.regions
+
+
+@pytest.mark.long
+@on_x86
+def test_avx2_gives_the_same_regions(photo, compiled, tmp_path):
+    haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    done = run(SEGMENT, photo, command=PYTHON, env=haswell | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert done.stdout.strip() == compiled.regions
+
+
+def test_the_filter_compiles_to_vector_instructions_for_arm(compiled):
+    code = "\n".join(compiled.code)
     code = code.replace("llvm.x86.atomic", "numba.atomic")  # Numba's own reference counting.
     module = llvm.parse_assembly(code)
     llvm.initialize_all_targets()
@@ -56,14 +72,7 @@ def test_the_filter_compiles_to_vector_instructions_for_arm(photo, tmp_path):
     assert "fmla\tv" in machine.emit_assembly(module)
 
 
-def test_a_read_only_install_compiles_once_into_the_users_cache(photo, tmp_path):
-    install = tmp_path / "install"
-    source = Path(vcray.__file__).parent
-    shutil.copytree(source, install / "vcray", ignore=shutil.ignore_patterns("__pycache__"))
-    for folder, _, _ in os.walk(install):  # A file in the cache folder's place stops root as well.
-        Path(folder, "__pycache__").touch()
-    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
-    first, second = (run(SEGMENT, photo, command=PYTHON, env=home, cwd=install) for _ in range(2))
-    assert f"data saved to '{tmp_path}" in first.stdout
-    assert "data loaded" in second.stdout
-    assert "data saved" not in second.stdout
+def test_a_read_only_install_compiles_once_into_the_users_cache(compiled):
+    assert f"data saved to '{compiled.home}" in compiled.first
+    assert "data loaded" in compiled.second
+    assert "data saved" not in compiled.second

@@ -95,6 +95,7 @@ time.sleep(2)
     assert run_program(work, tmp_path).stdout == ""
 
 
+@pytest.mark.long
 def test_tasks_that_hold_no_cpu_score_side_by_side(shared_ray, tmp_path):
     import ray
 

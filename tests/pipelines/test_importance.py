@@ -168,6 +168,7 @@ def test_a_stored_ranking_is_replaced_only_on_request(small_study, new_scenes, t
     assert pq.read_table(output)["score"] != table["score"]
 
 
+@pytest.mark.long
 def test_a_study_from_and_to_s3_gives_the_same_bytes(few_scenes, small_study, bucket):
     source = bucket.put_folder("scenes", few_scenes)
     call("importance", source, "-o", f"{bucket.uri}/run")

@@ -68,6 +68,7 @@ def test_the_log_is_plain_lines_of_progress_from_one_session(undisturbed):
     assert undisturbed.count("Connecting to Ray") == 1
 
 
+@pytest.mark.long
 def test_a_finished_study_writes_nothing_and_needs_no_ray(cluster, site, undisturbed):
     site.relay.requests.clear()
     log = cluster.submit(*site.job("study", "study")).wait()
@@ -75,6 +76,7 @@ def test_a_finished_study_writes_nothing_and_needs_no_ray(cluster, site, undistu
     assert {method for method, _ in site.relay.requests} == {"GET", "HEAD"}
 
 
+@pytest.mark.long
 def test_the_nodes_have_no_vcray_but_the_jobs(cluster):
     log = cluster.submit("--", "python", "-m", "vcray", "--version").wait("FAILED")
     assert "No module named" in log

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server models heads versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models heads percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -90,3 +90,7 @@ heads: install
 	-o vcray/complexity/learned/clutter.json --overwrite
 	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" "$$VCRAY_TEST_DATA"/rated/*/ --network dinov2 \
 	-o vcray/complexity/learned/dinov2.json --overwrite
+
+# What "busier than 80% of photographs" goes by. Run it whenever a head of perceived has changed.
+percentiles: install
+	$(BIN)/python -m network.percentiles "$$VCRAY_TEST_DATA/coco-mini"

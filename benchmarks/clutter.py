@@ -24,7 +24,7 @@ THEIRS = {
 
 
 def vcray_score(metric: str, rgb: np.ndarray) -> float:
-    return find_metric(metric).measure(Pixels(rgb, 0))
+    return np.mean(find_metric(metric).measure(Pixels(rgb, 0)))
 
 
 def timed(score: Callable, images: list[np.ndarray]) -> tuple[float, np.ndarray]:

@@ -283,6 +283,7 @@ Resources:
             - { Name: size, Type: bigint }
             - { Name: version, Type: string }
             - { Name: away, Type: boolean }
+            - { Name: grey, Type: boolean }
             - { Name: clutter, Type: double }
             - { Name: colorfulness, Type: double }
             - { Name: compression_ratio, Type: double }

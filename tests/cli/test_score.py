@@ -29,8 +29,12 @@ def test_results_go_to_standard_output_and_the_summary_to_standard_error(tmp_pat
     done = run("score", write_files(tmp_path, files))
     scores = vcray.score_image(png())
     header, first, second, *_ = done.stdout.splitlines()
-    assert header.split() == ["distinct_regions", "regions", "complexity", "image"]
-    assert first.split()[:2] == [str(scores.distinct_regions), str(scores.regions)]
+    assert (
+        " ".join(header.split())
+        == "perceived busier than distinct_regions regions complexity image"
+    )
+    assert first.split()[0] == f"{scores.perceived:.3f}"
+    assert first.split()[4:6] == [str(scores.distinct_regions), str(scores.regions)]
     assert second.endswith("b.jpg  (empty: the file has no bytes)")
     assert "Scored 1 of 4 images" in done.stderr
     assert "Failed: 2 empty, 1 not an image\nPassed over: 1 .csv" in done.stderr
@@ -87,8 +91,12 @@ def test_an_expected_error_is_a_line_or_two(tmp_path, arguments, status, message
 def test_the_demo_scores_real_photographs_on_ray(shared_ray, tmp_path):
     done = call("demo", cwd=tmp_path)
     assert "astronaut.png" in done.stdout
+    assert done.stdout.count("% of photographs") == 10
+    assert "4 images are grey" in done.stdout
     assert "The table is in vcray-demo" in done.stdout
     assert "Using Ray" in done.stderr
     rows = json_rows("demo", cwd=tmp_path)
     assert len(rows) == 10
-    assert rows[0]["distinct_regions"] > 5 * rows[-1]["distinct_regions"] > 0
+    assert rows == sorted(rows, key=lambda row: -row["perceived"])
+    counts = sorted(row["distinct_regions"] for row in rows)
+    assert counts[-1] > 5 * counts[0] > 0

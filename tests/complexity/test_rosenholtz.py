@@ -70,7 +70,7 @@ def test_no_image_scores_below_a_blank_one_or_differs_from_its_transpose(rgb):
 def test_the_map_is_high_where_the_clutter_is():
     canvas = np.full((300, 400, 3), 128, np.uint8)
     canvas[200:280, 40:120] = samples.astronaut()[300:380, 130:210]
-    congestion = congestion_map(canvas)
+    congestion = congestion_map(Pixels(canvas, 0))
     row, column = np.unravel_index(congestion.argmax(), congestion.shape)
     assert congestion.shape == (300, 400)
     assert 200 <= row < 280

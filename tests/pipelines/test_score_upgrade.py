@@ -45,7 +45,10 @@ def test_new_rows_get_its_settings_and_it_gains_only_the_columns_that_are_asked_
     assert "--profiles was ignore" in refusal
 
     call("score", images, "-o", run, "--metric", "perceived")
-    assert pq.read_table(run) == first_release_table(images, metric="perceived")
+    assert pq.read_table(run).drop_columns("grey") == first_release_table(
+        images, metric="perceived"
+    )
+    assert pq.read_table(run)["grey"].to_pylist() == [False] * 4
     (images / "0000.png").unlink()
     assert vcray.score(images, run).table["away"].to_pylist() == [True, False, False, False]
 

@@ -15,7 +15,9 @@ from tests.support.browser import DESKTOP, PHONE, opened
 from tests.support.commands import call
 from tests.support.pictures import encoded, hugging_face, png, tarred, write_files, zipped
 from tests.support.stored_runs import scored_run, store_scores
+from vcray.complexity.settings import ScoreSettings
 from vcray.errors import StorageError
+from vcray.pipelines.score.scorers import make_scorer
 from vcray.reports.score import pictures
 from vcray.reports.score.folders import compare_folders
 from vcray.storage import s3
@@ -56,6 +58,8 @@ def html_of(folder, output=None):
 def test_the_page_shows_the_runs_own_figures(report, scores):
     rows = [row for row in pq.read_table(scores).to_pylist() if not row["error"]]
     counts = sorted(row["distinct_regions"] for row in rows)
+    perceived = sorted(row["perceived"] for row in rows)
+    reference = make_scorer(ScoreSettings()).reference
     with opened(report, DESKTOP) as page:
 
         def cells(table, title):
@@ -66,47 +70,56 @@ def test_the_page_shows_the_runs_own_figures(report, scores):
         assert cells("Percentiles", "distinct regions") == list(map(str, expected))
         assert cells("Percentiles", "clutter")[-1] == f"{max(r['clutter'] for r in rows):.3f}"
 
-        gallery = page.locator("#gallery-distinct_regions")
-        assert gallery.locator("b").all_inner_texts() == list(map(str, counts))
+        assert cells("Percentiles", "busier than")[-1] == reference.percent(perceived[-1])
+        assert page.locator(".headline dd").all_inner_texts()[2:4] == [
+            f"{perceived[22]:.3f}",
+            reference.percent(perceived[22]),
+        ]
+
+        gallery = page.locator(".gallery").first
+        assert gallery.locator("b").all_inner_texts() == [f"{value:.3f}" for value in perceived]
+        meanings = gallery.locator(".meaning").all_inner_texts()
+        assert meanings == list(map(reference.meaning, perceived))
         assert sorted(gallery.locator(".name").all_inner_texts()) == sorted(
             r["image"] for r in rows
         )
         by_clutter = list(map(float, page.locator("#gallery-clutter b").all_inner_texts()))
         assert by_clutter == sorted(by_clutter)
         assert len(by_clutter) == 11
-        pearson = np.corrcoef([[row["clutter"], row["distinct_regions"]] for row in rows], rowvar=0)
-        assert page.get_by_text(f"distinct regions is {pearson[0, 1]:.2f}").is_visible()
+        pearson = np.corrcoef([[row["clutter"], row["perceived"]] for row in rows], rowvar=0)
+        section = page.locator("section:has(#metric-clutter)")
+        assert section.get_by_text(f"perceived is {pearson[0, 1]:.2f}").is_visible()
 
         cats = [row for row in rows if row["image"].startswith("cats")]
-        median = sorted(row["distinct_regions"] for row in cats)[10]
+        median = sorted(row["perceived"] for row in cats)[10]
         clutter = f"{np.median([row['clutter'] for row in cats]):.3f}"
-        assert cells("Folders", "cats") == [str(median), "", "23", "1", clutter]
+        regions = f"{np.median([row['distinct_regions'] for row in cats]):g}"
+        assert cells("Folders", "cats") == [f"{median:.3f}", "", "23", "1", regions, clutter]
         assert page.locator("summary").all_inner_texts() == ["1 empty", "1 not an image"]
         assert page.get_by_text("<script>alert(1)").is_visible()
         assert page.get_by_text("--max-side").is_visible()
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 112
+        loaded = page.evaluate("[...document.images].map(i => i.naturalWidth > 0)")
+        assert loaded == [True] * (3 + 44 * 3 + 11 * 2 + 11)  # Histograms, and three galleries.
         assert page.locator("script").count() == 0
 
 
-def test_on_a_phone_the_page_fits_and_the_keyboard_flips_one_image_or_all(report):
+def test_on_a_phone_the_page_fits_and_the_keyboard_hides_a_view(report):
     with opened(report, PHONE) as page:
-        tiles = page.locator("#gallery-distinct_regions .overlay")
+        views = page.locator(".tile").first.locator("img")
 
-        def flipped():
-            return [tiles.nth(number).is_visible() for number in range(3)]
+        def shown():
+            return [view.is_visible() for view in views.all()]
 
         def press(*keys):
             for key in keys:
                 page.keyboard.press(key)
 
-        assert flipped() == [False, False, False]
-        press("Tab", "Tab", "Enter", "Tab", "Tab", "Tab", "Space")  # By the link to the gallery.
-        assert flipped() == [False, True, False]
-        assert tiles.nth(1).evaluate("e => getComputedStyle(e.parentNode).outlineStyle") == "solid"
-        press("Shift+Tab", "Shift+Tab", "Space")
-        assert flipped() == [True, False, True]
-        page.locator(".tile label").first.click()
-        assert flipped() == [False, False, True]
+        assert shown() == [True, True, True]
+        press("Tab", "Tab", "Enter", "Tab", "Space")  # By the link to the gallery.
+        assert shown() == [False, True, True]
+        press("Space", "Tab", "Tab", "Space")
+        assert shown() == [True, True, False]
+        assert page.locator("#gallery-distinct_regions img.distinct_regions").first.is_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
@@ -121,7 +134,7 @@ def check_pictures_of_archives(html):
 
 def test_pictures_come_out_of_archives_and_a_changed_or_lost_one_is_marked(tmp_path, capsys):
     photos = write_files(tmp_path / "photos", ARCHIVES)
-    folder = scored_run(tmp_path / "run", photos)
+    folder = scored_run(tmp_path / "run", photos, only="perceived")
     write_files(photos, ARCHIVES)  # Newer, but the same.
     check_pictures_of_archives(html := html_of(folder))
     assert "Changed" not in html
@@ -138,11 +151,11 @@ def test_pictures_come_from_s3_and_the_page_is_made_even_when_it_is_down(
     bucket, tmp_path, monkeypatch
 ):
     photos = bucket.put_folder("photos", write_files(tmp_path / "photos", ARCHIVES))
-    folder = scored_run(tmp_path / "run", photos)
+    folder = scored_run(tmp_path / "run", photos, only="distinct_regions")
     vcray.report(bucket.put_folder("run", folder))
     check_pictures_of_archives(bucket.get("run/_report.html").decode())
 
-    def fail(*_):
+    def fail(*_, **__):
         raise StorageError("S3 did not answer")
 
     monkeypatch.setattr(s3, "request", fail)
@@ -161,7 +174,7 @@ def test_reading_a_long_gzipped_tar_stops_when_the_time_is_up(tmp_path, monkeypa
 
 def test_a_busy_machine_gives_up_only_what_has_to_be_read_through(tmp_path, monkeypatch):
     files = {name: content for name, content in ARCHIVES.items() if name != "t.tar"}
-    folder = scored_run(tmp_path / "run", write_files(tmp_path / "photos", files))
+    folder = scored_run(tmp_path / "run", write_files(tmp_path / "photos", files), only="perceived")
     monkeypatch.setattr(pictures, "monotonic", itertools.count(step=3600).__next__)
     html = html_of(folder)
     assert sorted(re.findall(r'class="image" src="[^"]*" alt="([^"]*)"', html)) == [
@@ -202,6 +215,6 @@ def test_a_run_in_which_every_image_failed_has_a_page(tmp_path):
 def test_folders_are_compared_as_deep_as_gives_a_short_list(tmp_path, paths, names, left_out):
     rows = [{"source": f"s3://b/{path}", "distinct_regions": n} for n, path in enumerate(paths)]
     with ranked_scores(str(store_scores(tmp_path, pa.Table.from_pylist(rows, SCHEMA)))) as scores:
-        comparison = compare_folders(scores, [])
+        comparison = compare_folders(scores, "distinct_regions", [])
     assert [folder.name for folder in comparison.folders] == names
     assert comparison.left_out == left_out

@@ -27,7 +27,9 @@ def score_image(image: ImageLike, *, device: Device = "auto", **settings: Any) -
     fields = {name: value for name, value in values.items() if name in Scores.__annotations__}
     has_further = set(chosen.metric) - {PAPERS} or chosen.head or values.keys() - fields.keys()
     scores = ScoresWithMetrics(**fields, metrics=metrics) if has_further else Scores(**fields)
-    return showing_image(scores.with_maps(maps), image, scorer.settings)
+    reference = scorer.reference
+    busier_than = float(reference.percent_below(values["perceived"])) if reference else None
+    return showing_image(scores.explained_by(maps, busier_than), image, values, scorer)
 
 
 def segment(image: ImageLike, *, max_side: int = 0, **settings: Any) -> Segmentation:

@@ -4,11 +4,12 @@ import os
 import threading
 import weakref
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from vcray.complexity.scorer import Scorer, Values
 from vcray.complexity.scores import Scores
-from vcray.complexity.settings import ScoreSettings
 from vcray.storage.stores import locate
 
 if TYPE_CHECKING:
@@ -18,30 +19,29 @@ if TYPE_CHECKING:
 _MOST_PIXELS, _FEWEST_PIXELS = 64_000_000, 250_000
 
 
-def showing_image(scores: Scores, image: "ImageLike", settings: ScoreSettings) -> Scores:
+def showing_image(scores: Scores, image: "ImageLike", values: Values, scorer: Scorer) -> Scores:
     """A file is read again. An image in memory is held, until many later ones have come."""
     if isinstance(image, str | os.PathLike):
         held = _Held(locate(image))
     else:
         _latest.add(held := _Held(image), max(scores.width * scores.height, _FEWEST_PIXELS))
-    counts = scores.regions, scores.distinct_regions
 
     def draw() -> bytes | None:
         from vcray.api.showing import image_png
 
-        return None if held.image is None else image_png(held.image, counts, settings)
+        return None if held.image is None else image_png(held.image, values, scorer)
 
     return scores.shown_as(draw)
 
 
-def showing_table(result: "ScoreResult", settings: ScoreSettings) -> "ScoreResult":
+def showing_table(result: "ScoreResult", find_scorer: Callable[[], Scorer]) -> "ScoreResult":
     """The images are found by the table's `source`."""
-    table = result.table
+    table, reference = result.table, result.summary.reference
 
     def draw() -> bytes | None:
         from vcray.api.showing import table_png
 
-        return table_png(table, settings)
+        return table_png(table, find_scorer, reference)
 
     return result.shown_as(draw)
 

@@ -3,11 +3,13 @@
 import os
 import time
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from vcray.api.notebooks import showing_table
+from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.listing import Listing
 from vcray.errors import UsageError
@@ -17,8 +19,9 @@ from vcray.pipelines.score.rows import score_in_threads
 from vcray.pipelines.score.run import score_run
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.settings import Device
+from vcray.storage.run_folder import RunFolder
 from vcray.storage.scores import schema_with
-from vcray.storage.stores import PathLike
+from vcray.storage.stores import PathLike, locate
 
 
 def score(
@@ -52,12 +55,22 @@ def score(
             workers=workers,
             device=device,
         )
-        return showing_table(result, chosen)
+        return showing_table(result, partial(_scorer_of_run, locate(output)))
     if address or overwrite or prune:
         raise UsageError("address, overwrite and prune go with an output folder.")
     started, listing = time.monotonic(), Listing(inputs)
     scorer = load_networks(make_scorer(chosen), device)
     rows = list(score_in_threads(listing, scorer, workers))
     table = pa.Table.from_pylist(rows, schema_with(scorer.settings.computed))
-    result = ScoreResult.of(table, listing.passed_over, time.monotonic() - started)
-    return showing_table(result, chosen)
+    result = ScoreResult.of(
+        table, listing.passed_over, time.monotonic() - started, scorer.reference
+    )
+    return showing_table(result, lambda: scorer)
+
+
+def _scorer_of_run(location: str) -> Scorer:
+    """A run goes on with its own settings and heads, which a call need not name."""
+    from vcray.reports.score.scorer import scorer_of
+
+    folder = RunFolder(location)
+    return scorer_of(folder, folder.finished_record("score"))

@@ -6,7 +6,8 @@ from cyclopts import Parameter
 
 import vcray
 from vcray.cli.printing import print_json, printable
-from vcray.cli.score_rows import print_scores
+from vcray.cli.score_rows import ScoreRows
+from vcray.complexity.metrics import leading_first
 
 
 def demo(
@@ -21,9 +22,14 @@ def demo(
     from vcray.datasets.samples import sample_photographs
 
     result = vcray.score(sample_photographs(), output)
-    rows = result.table.sort_by([("distinct_regions", "descending")]).to_pylist()
+    summary, metrics = result.summary, leading_first(result.summary.percentiles)
+    rows = result.table.sort_by([(metrics[0], "descending")]).to_pylist()
     if json:
         print_json(rows)
-    else:
-        print_scores(rows)
-        print(f"\nThe table is in {printable(output)}. For your own: vcray score FOLDER -o RUN")
+        return
+    printed = ScoreRows(metrics, summary.reference)
+    for row in rows:
+        printed.print_row(row)
+    print(f"\n{summary.grey_note}".rstrip())
+    print(f"The table is in {printable(output)}. To see the maps: vcray report {printable(output)}")
+    print("For your own images: vcray score FOLDER -o RUN")

@@ -8,7 +8,7 @@ from cyclopts import Parameter, validators
 
 import vcray
 from vcray.cli.printing import print_json, printable, printable_lines
-from vcray.cli.score_rows import print_scores
+from vcray.cli.score_rows import ScoreRows
 from vcray.cli.tables import print_table
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
@@ -40,7 +40,7 @@ def score(
     Args:
         images: Files, folders, globs, zip and tar archives and Parquet tables, local or s3://.
         output: The run's folder, local or s3://. The same command again does only what is missing.
-        show: Draw each image, its regions and its distinct regions into this .png or .jpg file.
+        show: Draw each image, its map and its regions into this .png or .jpg file.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the run afresh. This removes only what vcray wrote.
         prune: Drop the rows of images that are not there any more. Without it they stay, as away.
@@ -51,7 +51,7 @@ def score(
     if show is not None:
         if output is not None:
             raise UsageError("--show draws a few images, without -o. For a run: vcray report RUN")
-        vcray.show(images, show, **dict(settings))
+        vcray.show(images, show, device=device, **dict(settings))
         say(printable_lines(f"The figure is in {show}"))
     if output is not None:
         result = vcray.score(
@@ -75,6 +75,8 @@ def score(
         summary = _score_here(images, show, settings, workers, device, json)
         if summary.counts["images"] > 1 or summary.passed_over:
             say(printable_lines(f"\n{summary}"))
+        elif summary.grey_note:
+            say(summary.grey_note)
     if not summary.scored:
         raise VcrayError("No image could be scored.")
 
@@ -96,6 +98,7 @@ def _score_here(
     json: bool,
 ) -> "Summary":
     """Print each row as it comes. This loads neither Ray nor Arrow, so one image is quick."""
+    from vcray.complexity.grey import GreyCount
     from vcray.datasets.images.listing import Listing
     from vcray.pipelines.score.rows import score_in_threads
     from vcray.pipelines.score.scorers import load_networks, make_scorer
@@ -107,19 +110,22 @@ def _score_here(
     entries = [entry for entry in listing if entry.file.location != figure]
     scorer = load_networks(make_scorer(settings), device)
     scores: dict[str, list[float]] = {name: [] for name in scorer.columns}
-    errors = []
+    printed, errors, grey = ScoreRows(scorer.columns, scorer.reference), [], 0
     with progress(len(entries), "images") as advance:
-        for number, row in enumerate(score_in_threads(entries, scorer, workers)):
+        for row in score_in_threads(entries, scorer, workers):
             if json:
                 print_json([row])
             else:
-                print_scores([row], header=number == 0, metrics=list(scorer.metrics))
+                printed.print_row(row)
             if row["error"]:
                 errors.append(row["error"])
             else:
+                grey += row.get("grey", False)
                 for name, values in scores.items():
                     values.append(row[name])
             advance(1)
     sys.stdout.flush()
     scored, seconds = len(entries) - len(errors), time.monotonic() - started
-    return Summary.of(scored, scores, errors, listing.passed_over, seconds)
+    return Summary.of(
+        scored, scores, errors, listing.passed_over, seconds, GreyCount(grey), scorer.reference
+    )

@@ -1,66 +1,72 @@
-"""Figure 2 of the paper: an image, its segmentation, and its distinct regions in yellow."""
+"""Why an image got its scores: its maps and its regions, at the size to show them."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-import numpy as np
 from PIL import Image
 
-from vcray.complexity.arrays import Bools, Uint8s
-from vcray.complexity.distinct import distinct_regions
-from vcray.complexity.pixels import Picture
-from vcray.complexity.regions import segment_picture
-from vcray.complexity.settings import ScoreSettings
+from vcray.complexity.heatmap import heatmap
+from vcray.complexity.metric import MapScale
+from vcray.complexity.metrics import ALWAYS, leading_first
+from vcray.complexity.pieces import piece_boxes
+from vcray.complexity.pixels import Picture, as_image
+from vcray.complexity.region_drawing import RegionDrawing
+from vcray.complexity.scorer import Scorer, Values
 
-# For each grey from 0 to 255, its colour in a region that repeats another and in a distinct one.
-_SHADES = np.linspace([(24, 28, 34), (190, 140, 0)], [(150, 156, 164), (255, 236, 96)], 256).astype(
-    np.uint8
-)
-_OUTLINE = (28, 24, 10)
+
+class Room(NamedTuple):
+    """The most pixels that a drawing may take."""
+
+    side: int
+    """For the longer side of each piece."""
+    width: int
+    height: int
 
 
 @dataclass(frozen=True, eq=False)
 class Drawing:
-    """An image and its regions, at the size to show them."""
+    """What a scorer makes of an image. All its pictures have one size."""
 
     image: Image.Image
-    labels: np.ndarray
-    colors: Uint8s
-    is_distinct: Bools
+    scores: Values
+    pieces: int
+    maps: dict[str, Image.Image]
+    regions: RegionDrawing | None
 
     @classmethod
-    def of(cls, picture: Picture, settings: ScoreSettings, side: int) -> "Drawing":
-        """Segment as scoring does, and only then scale to this longer side."""
-        image = Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture
-        regions = segment_picture(picture, settings)
-        is_distinct = distinct_regions(
-            regions.sizes, regions.colors, settings.size_threshold, settings.color_threshold
+    def of(cls, picture: Picture, scorer: Scorer, room: Room) -> "Drawing":
+        """Score the image at its own size, and then scale it."""
+        scores, maps = scorer.score(picture, known=ALWAYS)
+        width, height = scores["width"], scores["height"]
+        pieces = piece_boxes(width, height, scorer.settings.max_side)
+        zoom = min(room.side / max(pieces[0]), room.width / width, room.height / height)
+        size = max(1, round(width * zoom)), max(1, round(height * zoom))
+        image = as_image(picture).resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+        image.info.clear()  # The original's metadata, which is not for a page that others see.
+        heatmaps = {name: heatmap(image, maps[name], on) for name, on in scales_of(scorer).items()}
+        regions = None
+        if scorer.counts_regions:
+            regions = RegionDrawing.of(picture, scorer.settings, size)
+            scores |= regions.counts.columns
+        return cls(image, scores, len(pieces), heatmaps, regions)
+
+    def agrees_with(self, scores: Mapping[str, Any]) -> bool:
+        """Whether these can be the same image's scores, perhaps from another processor."""
+        return all(
+            math.isclose(value, scores[name], rel_tol=1e-4)
+            for name, value in self.scores.items()
+            if scores.get(name) is not None
         )
-        width, height = (max(1, round(edge * side / max(image.size))) for edge in image.size)
-        labels = Image.fromarray(regions.labels).resize((width, height), Image.Resampling.NEAREST)
-        shown = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
-        shown.info.clear()  # The original's metadata, which is not for a page that others see.
-        return cls(shown, np.asarray(labels), regions.colors, is_distinct)
 
-    @property
-    def counts(self) -> tuple[int, int]:
-        """The regions, and the distinct ones."""
-        return len(self.is_distinct), int(self.is_distinct.sum())
 
-    def segmentation(self) -> Image.Image:
-        """Each region in its mean colour, with a darker outline."""
-        pixels = self.colors[self.labels]
-        pixels[self._outlines()] //= 2
-        return Image.fromarray(pixels)
+def scales_of(scorer: Scorer) -> dict[str, MapScale]:
+    """The scale of each map that a scorer's drawings have."""
+    scales = ((name, scorer.metrics[name].scale) for name in leading_first(scorer.metrics))
+    return {name: scale for name, scale in scales if scale}
 
-    def overlay(self) -> Image.Image:
-        """The image in grey, with the regions that count in yellow."""
-        grey = np.asarray(self.image.convert("L"))
-        pixels = _SHADES[grey, self.is_distinct.astype(np.uint8)[self.labels]]
-        pixels[self._outlines()] = _OUTLINE
-        return Image.fromarray(pixels)
 
-    def _outlines(self) -> Bools:
-        outlines = np.zeros(self.labels.shape, bool)
-        outlines[1:] = self.labels[1:] != self.labels[:-1]
-        outlines[:, 1:] |= self.labels[:, 1:] != self.labels[:, :-1]
-        return outlines
+def for_drawing(scorer: Scorer) -> Scorer:
+    """Without the metrics that give a number and no picture, for when the numbers are known."""
+    return replace(scorer, metrics={name: scorer.metrics[name] for name in scales_of(scorer)})

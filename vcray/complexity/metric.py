@@ -1,6 +1,6 @@
 """What a file in `metrics/` defines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -35,6 +35,19 @@ class Network(NamedTuple):
     load: Callable[[bytes, "torch.device", "torch.dtype"], Embed]
 
 
+class MapScale(NamedTuple):
+    """The values that the colours of a map stand for. They are the same for every image."""
+
+    low: float
+    high: float
+    ticks: Mapping[str, float]
+    """The legend's labels, and the values at which they stand."""
+
+    def place(self, values: Any) -> Any:
+        """0 at the low end, and 1 at the high end."""
+        return (values - self.low) / (self.high - self.low)
+
+
 class Metric(NamedTuple):
     """`measure` gives the score; or the features, if it is learned; or its network's input."""
 
@@ -43,3 +56,5 @@ class Metric(NamedTuple):
     network: Network | None = None
     has_map: bool = False
     """Then `measure` gives those by row and column over the image, and their mean is taken."""
+    scale: MapScale | None = None
+    """With one, `--show` and the report draw the map."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from vcray.complexity.arrays import Uint8s
+from vcray.complexity.arrays import Bools, Uint8s
 from vcray.complexity.pixels import Picture, Pixels
 from vcray.complexity.scale import complexity_of
 from vcray.complexity.segmentation import Segmentation
@@ -18,6 +18,11 @@ class RegionCounts(NamedTuple):
 
     regions: int
     distinct_regions: int
+
+    @classmethod
+    def of(cls, is_distinct: Bools) -> "RegionCounts":
+        """From whether each region is distinct."""
+        return cls(len(is_distinct), int(is_distinct.sum()))
 
     @classmethod
     def mean(cls, pieces: Sequence["RegionCounts"]) -> "RegionCounts":
@@ -32,13 +37,17 @@ class RegionCounts(NamedTuple):
 
 def count_regions(pixels: Pixels, settings: ScoreSettings) -> RegionCounts:
     """Segment, and count."""
+    return RegionCounts.of(find_regions(pixels, settings)[1])
+
+
+def find_regions(pixels: Pixels, settings: ScoreSettings) -> tuple[Segmentation, Bools]:
+    """The regions, and whether each is distinct."""
     from vcray.complexity.distinct import distinct_regions
 
     found = _segment(pixels.rgb, settings)
-    kept = distinct_regions(
+    return found, distinct_regions(
         found.sizes, found.colors, settings.size_threshold, settings.color_threshold
     )
-    return RegionCounts(len(kept), int(kept.sum()))
 
 
 def segment_picture(picture: Picture, settings: ScoreSettings) -> Segmentation:

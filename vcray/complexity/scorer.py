@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vcray.complexity.arrays import Floats
+from vcray.complexity.grey import is_grey
 from vcray.complexity.metric import Embed, Metric
 from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.pixels import Picture, Pixels
+from vcray.complexity.reference import Reference, reference_of
 from vcray.complexity.regions import RegionCounts, count_regions
 from vcray.complexity.settings import ScoreSettings
 
@@ -43,17 +45,25 @@ class Scorer:
         """The scores that it gives."""
         return (*ALWAYS * self.counts_regions, *self.metrics)
 
+    @property
+    def reference(self) -> Reference | None:
+        """What its `perceived` can be compared with, if anything."""
+        return reference_of(self.heads["perceived"].digest) if "perceived" in self.heads else None
+
     def measure(self, picture: Picture, known: Collection[str] = ()) -> Values:
         """The first step, for the columns that are not known already."""
         whole = Pixels(picture, self.settings.max_side)
-        counts, measured = [], defaultdict(list)
+        counts, greys, measured = [], [], defaultdict(list)
         for piece in whole.pieces():
             if self.counts_regions and "regions" not in known:
                 counts.append(count_regions(piece, self.settings))
+            if self.counts_regions:
+                greys.append(is_grey(piece.rgb))
             for name, metric in self.metrics.items():
                 if name not in known:
                     measured[name].append(metric.measure(piece))
         papers = RegionCounts.mean(counts).columns if counts else {}
+        papers |= {"grey": all(greys)} if greys else {}
         return {"width": whole.width, "height": whole.height, **papers, **measured}
 
     def finish(self, batch: Sequence[Values]) -> None:
@@ -71,11 +81,13 @@ class Scorer:
                 else:
                     values[name] = pieces if metric.features else float(pieces.mean())
 
-    def score(self, picture: Picture) -> tuple[Values, dict[str, Floats]]:
+    def score(
+        self, picture: Picture, known: Collection[str] = ()
+    ) -> tuple[Values, dict[str, Floats]]:
         """Both steps for one image; and the map of each metric that has one."""
-        values, maps = self.measure(picture), {}
+        values, maps = self.measure(picture, known), {}
         for name, metric in self.metrics.items():
-            if metric.has_map:
+            if metric.has_map and name in values:
                 pieces = np.asarray(values[name])
                 pieces = self.heads[name].line.maps(pieces) if metric.features else pieces
                 along = 0 if values["height"] > values["width"] else 1

@@ -7,15 +7,21 @@ from vcray.complexity.arrays import Floats
 from vcray.complexity.showable import Showable
 
 
-class _WithMaps(Showable):
-    """The maps are no fields, so `vars`, `asdict` and comparing see the numbers alone."""
+class _Explained(Showable):
+    """What explains the scores is no field, so `vars`, `asdict` and comparing see them alone."""
 
-    __slots__ = ("_maps",)
+    __slots__ = ("_busier_than", "_maps")
 
-    def with_maps(self, maps: dict[str, Floats]) -> Self:
+    def explained_by(self, maps: dict[str, Floats], busier_than: float | None) -> Self:
         """Attach them."""
         object.__setattr__(self, "_maps", maps)
+        object.__setattr__(self, "_busier_than", busier_than)
         return self
+
+    @property
+    def busier_than(self) -> float | None:
+        """The percentage of photographs whose `perceived` is lower, if a shipped head gave it."""
+        return getattr(self, "_busier_than", None)
 
     @property
     def maps(self) -> dict[str, Floats]:
@@ -28,7 +34,7 @@ class _WithMaps(Showable):
         return self.maps.get("perceived", next(iter(self.maps.values()), None))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_maps": self.maps}
+        return vars(self) | {"_maps": self.maps, "_busier_than": self.busier_than}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
@@ -36,7 +42,7 @@ class _WithMaps(Showable):
 
 
 @dataclass(frozen=True)
-class Scores(_WithMaps):
+class Scores(_Explained):
     """The width and height are as a viewer shows it. A score that was not computed is None."""
 
     width: int
@@ -45,6 +51,8 @@ class Scores(_WithMaps):
     distinct_regions: int | None = None
     complexity: float | None = None
     perceived: float | None = None
+    grey: bool | None = None
+    """Whether it has no colour, so that its regions are undercounted."""
 
 
 @dataclass(frozen=True)

@@ -22,13 +22,13 @@ from vcray.storage.file import File, join
 from vcray.storage.output import open_output
 from vcray.storage.parquet import DAMAGE, decoded, encoded
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import ARCHIVE_INDEX, SCHEMA, TABLE_FILE
+from vcray.storage.scores import ARCHIVE_INDEX, HEAD_FILE, SCHEMA, TABLE_FILE
 from vcray.storage.stores import read_if_there, store_of
 from vcray.threads import map_ahead
 
 _IDENTITY = {"source", "image", "image_id", "size", "version", "away"}
 _IN_EVERY_FILE = {*_IDENTITY, "error"} - {"away"}
-_HEAD, _COMPLETED = "_head-{}.json", "_completed"
+_COMPLETED = "_completed"
 
 _OWN = re.compile(
     TABLE_FILE.pattern + r"|_completed-[0-9a-f]{16}|_head-\w+\.json|" + re.escape(ARCHIVE_INDEX)
@@ -169,18 +169,18 @@ class ScoreFolder:
             self._publish(f"scores-{number:05}", rows.slice(start, _ROWS_PER_FILE))
             for number, start in enumerate(range(0, len(rows), _ROWS_PER_FILE))
         }
-        staying = {*merged, ARCHIVE_INDEX, *map(_HEAD.format, self.schema.names)}
+        staying = {*merged, ARCHIVE_INDEX, *map(HEAD_FILE.format, self.schema.names)}
         self._delete_where(lambda name: name not in staying)
         return rows
 
     def find_head(self, metric: str) -> str | None:
         """The location of the run's copy of a metric's head, if it has one."""
-        file = self._files.get(_HEAD.format(metric))
+        file = self._files.get(HEAD_FILE.format(metric))
         return file.location if file else None
 
     def write_head(self, metric: str, content: bytes) -> None:
         """Keep a copy, so that the run can be extended wherever the head's own file has gone."""
-        self._write(_HEAD.format(metric), content)
+        self._write(HEAD_FILE.format(metric), content)
 
     def write_archive_index(self, content: bytes) -> None:
         """Keep the lists of the input archives for the next run."""

@@ -24,17 +24,18 @@ SCHEMA = pa.schema(
         "size": pa.int64(),
         "version": pa.string(),
         "away": pa.bool_(),
+        "grey": pa.bool_(),
     }
 )
 TABLE_FILE = re.compile(r"(part|scores)-[0-9a-f-]{16,}\.parquet")
-ARCHIVE_INDEX = "_archives.zip"
+ARCHIVE_INDEX, HEAD_FILE = "_archives.zip", "_head-{}.json"
 
-_PAPERS = ("regions", "distinct_regions", "complexity")
+_PAPERS = ("regions", "distinct_regions", "complexity", "grey")
 _OF_FORMAT_1: dict[str, Any] = {"profiles": "ignore", "only": ["distinct_regions"]}
 
 
 def schema_with(metrics: Collection[str]) -> pa.Schema:
-    """The columns of a run with just these metrics. `distinct_regions` brings the paper's three."""
+    """The columns of a run with just these metrics. `distinct_regions` brings the paper's."""
     own = (field for field in SCHEMA if field.name not in _PAPERS or "distinct_regions" in metrics)
     further = (pa.field(name, pa.float64()) for name in metrics if name not in _PAPERS)
     return pa.schema([*own, *further])

@@ -1,6 +1,7 @@
 """The metrics that `--metric` adds. Each file here is one: it is named so, and defines `METRIC`."""
 
 import pkgutil
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -13,6 +14,13 @@ ALWAYS = ("regions", "distinct_regions", "complexity")
 PAPERS = "distinct_regions"
 """What stands for all three where metrics are named."""
 DEFAULT = (PAPERS, "perceived")
+_LEADING = ("perceived", PAPERS, "regions", "complexity")
+
+
+def leading_first(columns: Iterable[str]) -> list[str]:
+    """In the order for people to read them. Whatever needs a single score goes by the first."""
+    columns = list(columns)
+    return sorted(columns, key=[*_LEADING, *columns].index)
 
 
 @cache

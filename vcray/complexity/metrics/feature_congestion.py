@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from vcray.complexity.arrays import Doubles, Floats, Uint8s
+from vcray.complexity.arrays import Doubles, Floats
 from vcray.complexity.colors import rosenholtz_lab
-from vcray.complexity.metric import Metric
+from vcray.complexity.metric import MapScale, Metric
 from vcray.complexity.pixels import Pixels
 
 Plane = NDArray[Any]
@@ -37,14 +37,9 @@ _ENERGY_POOL = 2 * np.convolve(_gaussian(1.75, 4), _gaussian(1.75, 4))[::2]
 _ENLARGING = np.array([0.05, 0.25, 0.4, 0.25, 0.05])
 
 
-def feature_congestion(pixels: Pixels) -> float:
-    """The mean of the map. A blank image has 1.25, and most photographs from 2 to 7."""
-    return float(congestion_map(pixels.rgb).mean(dtype=np.float64))
-
-
-def congestion_map(rgb: Uint8s) -> Floats:
-    """The congestion at each pixel."""
-    pyramid: list[Sequence[Plane]] = [rosenholtz_lab(rgb)]
+def congestion_map(pixels: Pixels) -> Floats:
+    """The score is its mean. A blank image has 1.25, and most photographs from 2 to 7."""
+    pyramid: list[Sequence[Plane]] = [rosenholtz_lab(pixels.rgb)]
     while len(pyramid) < _SCALES:
         pyramid.append([2 * cv2.pyrDown(channel) for channel in pyramid[-1]])
     return np.asarray(
@@ -141,4 +136,4 @@ def _filtered(plane: Plane, taps: Doubles, border: int = cv2.BORDER_REFLECT_101)
     return cv2.sepFilter2D(plane, -1, taps, taps, borderType=border)
 
 
-METRIC = Metric(feature_congestion)
+METRIC = Metric(congestion_map, has_map=True, scale=MapScale(1.25, 10, {"4": 4, "6": 6, "8": 8}))

@@ -1,11 +1,12 @@
 """What a network makes of the whole image, for a linear head: vcray's small one, or DINOv2."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vcray.complexity.arrays import Floats, Uint8s
 from vcray.complexity.learned import small
-from vcray.complexity.metric import Embed, Features, Metric, Network
+from vcray.complexity.metric import Embed, Features, MapScale, Metric, Network
 from vcray.complexity.pixels import Pixels
 from vcray.errors import VcrayError
 
@@ -47,8 +48,10 @@ def _load(weights: bytes, device: "torch.device", dtype: "torch.dtype") -> Embed
 
 
 _NAMES = [f"layer_{n}_{part}" for n in range(1, 13) for part in ("mean", "spread", "class_token")]
+# The map is in logits, but its legend gives the score of an image that is like that all over.
+_SCALE = MapScale(-2.25, 4.25, {f"{p}": math.log(p / (1 - p)) for p in (0.3, 0.5, 0.7, 0.9)})
 NETWORKS = {
-    "small": Metric(feature_map, Features(("channels",), small.WIDTH), has_map=True),
+    "small": Metric(feature_map, Features(("channels",), small.WIDTH), has_map=True, scale=_SCALE),
     "dinov2": Metric(squeezed, Features(tuple(_NAMES), 384), Network("perceived", fetch, _load)),
 }
 METRIC = NETWORKS["small"]

@@ -53,7 +53,7 @@ def make_row(entry: Entry, scorer: Scorer, scores: Values | ImageError) -> Row:
         "size": entry.size,
         "version": entry.version,
         "away": False,
-        **dict.fromkeys(scorer.metrics),
+        **dict.fromkeys([*["grey"] * scorer.counts_regions, *scorer.metrics]),
     }
     return row | ({"error": str(scores)} if isinstance(scores, ImageError) else scores)
 

@@ -76,7 +76,7 @@ def score_run(
     reuse, outdated = work.outcome(folder.completed)
     table = folder.merge() if is_news else folder.take_rows()
     ended = time.monotonic()
-    result = ScoreResult.of(table, listing.passed_over, ended - started, reuse)
+    result = ScoreResult.of(table, listing.passed_over, ended - started, scorer.reference, reuse)
     if is_news:
         timings = {"list": listed - started, "score": scored - listed, "merge": ended - scored}
         record = record.model_copy(update={"outdated": outdated})
@@ -102,10 +102,11 @@ def _plan(
     work = remaining_work(
         entries, stored, ["width", "height", *scorer.columns], outdated, prune=prune
     )
-    # A run that began in format 1 gains the column only when it has something to mark.
-    is_old = earlier and earlier.first_format == 1 and not folder.has_column("away")
-    if is_old and not pc.any(work.now["away"]).as_py():
-        folder.schema = folder.schema.remove(folder.schema.get_field_index("away"))
+    if earlier and earlier.first_format == 1:  # It gains a column only once it can fill that.
+        gains_metric = not all(map(folder.has_column, scorer.metrics))  # Each image is read again.
+        fills = {"away": pc.any(work.now["away"]).as_py(), "grey": gains_metric}
+        unfilled = {name for name in fills if not (fills[name] or folder.has_column(name))}
+        folder.schema = pa.schema(field for field in folder.schema if field.name not in unfilled)
     return work
 
 

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vcray.complexity.grey import GreyCount
+from vcray.complexity.metrics import leading_first
 from vcray.complexity.percentiles import PERCENTILES, percentiles_of
+from vcray.complexity.reference import Reference
 
 
 class Reuse(NamedTuple):
@@ -42,6 +45,10 @@ class Summary:
     """The files that are not images, by extension."""
     percentiles: dict[str, dict[int, float]]
     seconds: float
+    grey: GreyCount
+    """The images whose regions are undercounted, because they have no colour."""
+    reference: Reference | None = field(repr=False)
+    """What `perceived` is compared with."""
 
     @classmethod
     def of(
@@ -51,11 +58,14 @@ class Summary:
         errors: Iterable[str],
         passed_over: Mapping[str, int],
         seconds: float,
+        grey: GreyCount,
+        reference: Reference | None,
         reuse: Reuse = NO_REUSE,
     ) -> "Summary":
         """Summarise the scores of the images that have them, and the errors of the others."""
         percentiles = {name: percentiles_of(v) for name, v in scores.items() if np.size(v)}
-        return cls(scored, *reuse, by_cause(errors), dict(passed_over), percentiles, seconds)
+        failures, others = by_cause(errors), dict(passed_over)
+        return cls(scored, *reuse, failures, others, percentiles, seconds, grey, reference)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -84,12 +94,28 @@ class Summary:
                 f"Scored again, in pieces: {self.long_images:,} long "
                 f"image{'s' * (self.long_images > 1)} that vcray 0.1.0 had shrunk whole."
             )
-        if self.percentiles:
-            lines += ["", f"{'percentile':17}" + "".join(f"{p:>7}" for p in PERCENTILES)]
-        for name, values in self.percentiles.items():
-            cells = (f"{v:>7.3f}" if isinstance(v, float) else f"{v:>7}" for v in values.values())
-            lines.append(f"{name:17}" + "".join(cells))
-        return "\n".join(lines)
+        paragraphs = (lines, self._percentile_table(), self._remarks())
+        return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs if paragraph)
+
+    @property
+    def grey_note(self) -> str:
+        """A line about the grey images, if there are any."""
+        return self.grey.note(has_perceived="perceived" in self.percentiles)
+
+    def _percentile_table(self) -> list[str]:
+        rows = {"percentile": list(map(str, PERCENTILES))} if self.percentiles else {}
+        for name in leading_first(self.percentiles):
+            values = self.percentiles[name].values()
+            rows[name] = [f"{v:.3f}" if isinstance(v, float) else str(v) for v in values]
+            if name == "perceived" and self.reference:
+                rows["  busier than"] = list(map(self.reference.percent, values))
+        return [f"{name:18}" + "".join(f"{c:>8}" for c in cells) for name, cells in rows.items()]
+
+    def _remarks(self) -> list[str]:
+        remarks = [self.grey_note] if self.grey.images else []
+        if self.reference and (perceived := self.percentiles.get("perceived")):
+            remarks.insert(0, f"The median image is {self.reference.meaning(perceived[50])}.")
+        return remarks
 
 
 def by_cause(errors: Iterable[str]) -> dict[str, int]:

@@ -16,7 +16,7 @@ class Folder(NamedTuple):
     name: str
     images: int
     failed: int
-    percentiles: list[int] | None
+    percentiles: list[float] | None
     medians: list[float | None]
 
 
@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
     left_out: int
 
 
-def compare_folders(scores: RankedScores, others: Sequence[str]) -> Comparison:
+def compare_folders(scores: RankedScores, metric: str, others: Sequence[str]) -> Comparison:
     """Go as deep as gives a short list. Of a list that is long even so, keep the two ends."""
     (ends,) = scores.ask("SELECT min(source), max(source) FROM scores").to_pylist()
     first, last = ((end or "").split("/")[:-1] for end in ends.values())
@@ -48,7 +48,7 @@ def compare_folders(scores: RankedScores, others: Sequence[str]) -> Comparison:
     medians = ", ".join(f"median({quoted(name)}::DOUBLE)" for name in others)
     table = scores.ask(f"""
         SELECT {folder_at(depth)} AS name, count(*) AS images, count(error) AS failed,
-            quantile_disc(distinct_regions, [0.1, 0.25, 0.5, 0.75, 0.9]) AS percentiles,
+            quantile_disc({quoted(metric)}, [0.1, 0.25, 0.5, 0.75, 0.9]) AS percentiles,
             [{medians}] AS medians
         FROM scores GROUP BY 1 ORDER BY percentiles[3] DESC NULLS LAST, 1
     """)

@@ -2,15 +2,17 @@
 
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from PIL import Image
 
-from vcray.complexity.drawing import Drawing
+from vcray.complexity.drawing import Drawing, Room
+from vcray.complexity.metrics import PAPERS
+from vcray.complexity.pieces import piece_boxes
 from vcray.complexity.regions import warm_up
-from vcray.complexity.settings import ScoreSettings
+from vcray.complexity.scorer import Scorer
 from vcray.datasets.images.archives import ArchiveIndex, open_archive
 from vcray.datasets.images.decoding import decode
 from vcray.datasets.images.finding import by_file, find_in_file
@@ -20,27 +22,30 @@ from vcray.storage.file import File
 from vcray.threads import map_ahead
 
 SECONDS, BYTES = 18, 9_000_000  # A page holds pictures as base64, which is a third larger.
-_SIDE, _THREADS = 400, 4
+IMAGE = "image"
+"""The view of the image as it is. The others are named after their metric."""
+_ROOM, _THREADS = Room(side=400, width=1200, height=6000), 4
 _GONE, _LATE, _NO_ANSWER = "Gone or unreadable", "Too slow to read", "S3 cannot be reached"
 
 Row = dict[str, Any]
 
 
 class Picture(NamedTuple):
-    """An image and its overlay as JPEG files, and what is the matter with it, if anything."""
+    """The views of an image as JPEG files, and what is the matter with it, if anything."""
 
-    image: bytes = b""
-    overlay: bytes = b""
+    views: dict[str, bytes] = {}  # noqa: RUF012
+    pieces: int = 1
     trouble: str = ""
 
 
 def pictures_of(
-    rows: dict[str, Row], settings: ScoreSettings, saved_index: bytes
+    tiles: Sequence[tuple[Row, Sequence[str]]], scorer: Scorer, saved_index: bytes
 ) -> dict[str, Picture]:
-    """A picture for each source. Those that come first are the last to be given up."""
-    fast = settings.model_copy(update={"segmenter": "vcray"})
-    warm_up(fast)
-    clock, room = _Clock(), BYTES // (2 * len(rows) or 1)
+    """These views of these rows, by source. Those that come first are the last to be given up."""
+    rows = {row["source"]: row for row, _ in tiles}
+    warm_up(scorer.settings)
+    share = BYTES // (sum(len(views) * _weight(row, scorer) for row, views in tiles) or 1)
+    clock = _Clock()
     index = ArchiveIndex(saved_index, opener=clock.open)
     pictures: dict[str, Picture] = {}
     unreachable = threading.Event()
@@ -49,13 +54,16 @@ def pictures_of(
         if isinstance(content, ImageError):
             return Picture(trouble=_GONE)
         try:
-            drawing = Drawing.of(decode(content, fast.profiles), fast, _SIDE)
+            drawing = Drawing.of(decode(content, scorer.settings.profiles), scorer, _ROOM)
         except (ImageError, MemoryError):
             return Picture(trouble=_GONE)
-        # A copy of the same file has another version, but the same score.
-        is_same = version == row["version"] or drawing.counts[1] == row["distinct_regions"]
-        files = (_jpeg(view, room) for view in (drawing.image, drawing.overlay()))
-        return Picture(next(files), next(files), "" if is_same else "Changed since scoring")
+        views = {IMAGE: drawing.image, **drawing.maps}
+        if drawing.regions:
+            views[PAPERS] = drawing.regions.overlay(drawing.image)
+        files = {name: _jpeg(view, share * _weight(row, scorer)) for name, view in views.items()}
+        # A copy of the same file has another version, but the same scores.
+        is_same = version == row["version"] or drawing.agrees_with(row)
+        return Picture(files, drawing.pieces, "" if is_same else "Changed since scoring")
 
     def draw_from_file(sources: list[str]) -> None:
         trouble = _NO_ANSWER if unreachable.is_set() else _GONE
@@ -75,6 +83,11 @@ def pictures_of(
 
     list(map_ahead(draw_from_file, by_file(rows), _THREADS, room=len(rows)))
     return pictures
+
+
+def _weight(row: Row, scorer: Scorer) -> int:
+    """A long page needs more of the bytes than a photograph."""
+    return len(piece_boxes(row["width"], row["height"], scorer.settings.max_side))
 
 
 def _jpeg(image: Image.Image, room: int) -> bytes:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server models heads percentiles versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models heads importance-model percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -32,6 +32,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.galleries
 	$(BIN)/python -m benchmarks.importance
+	$(BIN)/python -m benchmarks.importance_coco
 	$(BIN)/python -m benchmarks.captions
 	$(BIN)/python -m benchmarks.hypernyms
 	$(BIN)/python -m benchmarks.grid
@@ -71,6 +72,7 @@ models: install
 	$(BIN)/python -c "from huggingface_hub import snapshot_download; \
 	from vcray.complexity.metrics.perceived import MODEL, REVISION; \
 	snapshot_download(MODEL, revision=REVISION, allow_patterns=['*.json', '*.safetensors'])"
+	$(BIN)/hf download --quiet facebook/detr-resnet-50 config.json preprocessor_config.json model.safetensors
 
 # Pins the nodes and the image to the versions in .venv, on which the tests run.
 versions: install
@@ -94,3 +96,7 @@ heads: install
 # What "busier than 80% of photographs" goes by. Run it whenever a head of perceived has changed.
 percentiles: install
 	$(BIN)/python -m network.percentiles "$$VCRAY_TEST_DATA/coco-mini"
+
+# Refits the importance model that ships in the package.
+importance-model: install
+	$(BIN)/python -m benchmarks.importance_builtin fit

@@ -26,7 +26,7 @@ def labelling(source: Path) -> None:
     scenes, sentences = data.scenes, data.sentences
     wordnet.ensure_loaded()
     started = time.perf_counter()
-    ours = soft_occurrence(scenes, sentences, "paper")
+    ours = soft_occurrence(scenes, sentences, ["paper"])["paper"]
     our_rate = len(ours) / (time.perf_counter() - started)
 
     # The peer would take minutes over all the scenes. It goes second, so its senses are loaded.
@@ -46,10 +46,11 @@ def labelling(source: Path) -> None:
     )
 
 
-def study(source: Path, output: Path) -> float:
+def timed(title: str, *arguments: object, quiet: bool = True) -> float:
     """Memory is the greatest sum of the proportional set sizes of the command and all of Ray."""
     started, peak = time.perf_counter(), 0
-    command = psutil.Popen([*VCRAY, "importance", source, "-o", output], stdout=subprocess.DEVNULL)
+    stdout = subprocess.DEVNULL if quiet else None
+    command = psutil.Popen([*VCRAY, "importance", *arguments], stdout=stdout)
     while command.poll() is None:
         with suppress(psutil.Error):
             family = [command, *command.children(recursive=True)]
@@ -58,9 +59,12 @@ def study(source: Path, output: Path) -> float:
     seconds = time.perf_counter() - started
     if command.returncode:
         raise SystemExit(command.returncode)
-    scenes = len(AbstractScenes(source).scenes.sizes)
-    print(f"{scenes:,} scenes: {seconds:.1f} s, {peak / 1e6:,.0f} MB", flush=True)
+    print(f"{title}: {seconds:.1f} s, {peak / 1e6:,.0f} MB", flush=True)
     return seconds
+
+
+def study(source: Path, output: Path) -> float:
+    return timed(f"{len(AbstractScenes(source).scenes.sizes):,} scenes", source, "-o", output)
 
 
 def main() -> None:

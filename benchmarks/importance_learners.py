@@ -16,13 +16,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.importance.baselines import baselines, kind_means
+from vcray.importance.clip_art.why import UNORDERED, why_features
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.model import Model, feature_matrix
 from vcray.importance.occurrence import soft_occurrence
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.split import split_by_class
-from vcray.importance.why import UNORDERED, why_features
 
 NETWORK = {"hidden_layer_sizes": (128,), "alpha": 0.3, "early_stopping": True, "random_state": 0}
 NETWORK |= {"max_iter": 30, "n_iter_no_change": 4}
@@ -61,7 +61,7 @@ def main() -> None:
     settings = ImportanceSettings()
     split = split_by_class(data.scenes, data.sentences, settings)
     for rule in RULES:
-        occurrence = soft_occurrence(data.scenes, data.sentences, rule)
+        occurrence = soft_occurrence(data.scenes, data.sentences, [rule])[rule]
         truth = Labelled(data.scenes, occurrence, settings.threshold)
         train, val = truth.take(split.train), truth.take(split.val)
         instance = baselines(train, val.scenes)["instance"]

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from vcray.errors import VcrayError
 
 _NEEDS = {
+    "detect": ("torch", "transformers"),
     "perceived": ("torch", "huggingface_hub", "safetensors"),
     "text": ("torch", "transformers"),
 }

@@ -235,7 +235,7 @@ def importance(folder: str) -> None:
     _idle_ray()
     data, settings = AbstractScenes(folder), ImportanceSettings()
     split = split_by_class(data.scenes, data.sentences, settings)
-    run_study(data.scenes, data.sentences, data.agreement_sentences, split, settings, CORES, id)
+    run_study(data.scenes, data.sentences, data.described, split, settings, CORES, id)
 
 
 def rank(folder: str, run: str, one_by_one: int = 0) -> None:
@@ -243,8 +243,8 @@ def rank(folder: str, run: str, one_by_one: int = 0) -> None:
     import numpy as np
 
     from vcray.datasets.abstract_scenes import AbstractScenes
+    from vcray.importance.clip_art.ranking import rank
     from vcray.importance.model import Model
-    from vcray.importance.ranking import rank
 
     scenes = AbstractScenes(folder).scenes
     model = Model.from_bytes(Path(run, "_model_strict.json.gz").read_bytes(), run)

@@ -9,7 +9,8 @@ import vcray
 from tests.support.commands import run
 from tests.support.pictures import png
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.importance import model, ranking
+from vcray.importance import model
+from vcray.importance.clip_art import ranking
 
 
 @pytest.mark.parametrize("captions", [[], ["another one"]])
@@ -19,9 +20,9 @@ def test_a_sentence_in_the_models_place_says_that_the_model_is_missing(captions)
 
 def test_importance_of_a_photograph_says_what_is_needed(tmp_path):
     (photo := tmp_path / "photo.JPG").write_bytes(png())
-    assert "not from pixels" in run("importance", photo, status=2).stderr
+    assert "--model builtin" in run("importance", photo, status=2).stderr
     for given in (photo, tmp_path):
-        with pytest.raises(vcray.VcrayError, match="not from pixels"):
+        with pytest.raises(vcray.VcrayError, match="--model builtin"):
             AbstractScenes(given)
 
 
@@ -29,7 +30,7 @@ def test_on_macos_the_trees_get_one_thread(monkeypatch):
     def estimate(scenes, threads):
         raise LookupError(threads)
 
-    monkeypatch.setattr(ranking, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(model, "sys", SimpleNamespace(platform="darwin"))
     with pytest.raises(LookupError, match=r"^1$"):
         ranking.rank(None, SimpleNamespace(estimate=estimate))
 

@@ -5,7 +5,7 @@ import pytest
 
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.errors import VcrayError
-from vcray.importance.objects import NAMES
+from vcray.importance.clip_art.objects import VOCABULARY
 
 SCENES = """3
 0\t2
@@ -41,7 +41,7 @@ def test_files_are_read_as_people_save_them(tmp_path, saved):
     data = data_set(tmp_path, saved(SCENES), saved(SENTENCES))
     scenes = data.scenes
     assert (scenes.classes.tolist(), scenes.sizes.tolist()) == ([0, 0, 1], [2, 0, 1])
-    assert [NAMES[kind] for kind in scenes.kind] == ["Jenny", "soccer ball", "dog"]
+    assert [VOCABULARY.names[kind] for kind in scenes.kind] == ["Jenny", "soccer ball", "dog"]
     assert (scenes.pose[0], scenes.expression[0]) == (3, 4)
     placed = np.column_stack([scenes.x, scenes.y, scenes.depth, scenes.flip])
     assert placed.tolist() == [[-5, 188, 0, 1], [43, 173, 2, 0], [1, 2, 1, 0]]
@@ -94,7 +94,7 @@ def test_damaged_clip_art_and_agreement_files_are_named(tmp_path):
     (tmp_path / "Pngs").mkdir()
     (tmp_path / "Pngs/a_2s.png").write_text("<html>")
     with pytest.raises(VcrayError, match=r"abstract48S.json: \[0\] \['caption'\] Field required"):
-        _ = data.agreement_sentences
+        _ = data.described
     with pytest.raises(VcrayError, match=r"a_2s\.png cannot be read"):
         data.clip_art("a_2s.png")
     assert data.clip_art("a_1s.png") is None

@@ -27,7 +27,7 @@ from vcray.datasets.images.reading import read_images
 from vcray.datasets.keys import Key, match
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import VcrayError
-from vcray.importance.terms import terms_of
+from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.pipelines.captions import predict
 from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.names import free_names
@@ -144,8 +144,8 @@ def abstract_scenes(content, folder):
     assert data.scenes.sizes.sum() == len(data.scenes.piece)
     assert all(map(math.isfinite, data.scenes.position.flat))
     assert data.sentences.scene.max() < len(data.scenes.sizes)
-    for sentence in chain(data.sentences.text, *data.agreement_sentences):
-        assert all(terms_of(sentence))
+    for sentence in chain(data.sentences.text, *data.described):
+        assert all(VOCABULARY.terms_of(sentence))
 
 
 _MEMBERS = {"a.jpg": b"one" * 9, "é/b.png": b"two"}

@@ -3,13 +3,14 @@ from hypothesis import given
 from PIL import Image
 
 from tests.support.importance import layouts, scenes_of
-from vcray.importance.clip_art import PIECES
+from vcray.importance.clip_art.objects import VOCABULARY
+from vcray.importance.clip_art.pieces import PIECES
+from vcray.importance.clip_art.relations import Relations
+from vcray.importance.clip_art.why import why_features
 from vcray.importance.nodes import location_features, semantic_features
-from vcray.importance.objects import NAMES
-from vcray.importance.relations import Relations
 from vcray.importance.topology import interaction
-from vcray.importance.why import why_features
 
+NAMES = VOCABULARY.names
 MEANS = np.linspace(0, 1, 58)
 PICNIC = [
     ("hb0_2s.png", 200, 250, 0, 0),  # Mike smiles, and holds his hands out to the right.

@@ -1,5 +1,6 @@
 import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,14 +12,16 @@ from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.errors import VcrayError
 from vcray.importance.agreement import agreement
 from vcray.importance.baselines import baselines
+from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.methods import compare_methods
 from vcray.importance.model import Model
 from vcray.importance.occurrence import soft_occurrence
-from vcray.importance.scenes import Sentences
+from vcray.importance.scenes import Described, Sentences
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import split_by_class
+from vcray.importance.study import run_study
 
 MIKE, CAT, DOG, OWL = "hb0_0s.png", "a_1s.png", "a_2s.png", "a_4s.png"
 
@@ -26,7 +29,9 @@ MIKE, CAT, DOG, OWL = "hb0_0s.png", "a_1s.png", "a_2s.png", "a_4s.png"
 @pytest.fixture(scope="module")
 def small(few_scenes):
     data = AbstractScenes(few_scenes)
-    truth = Labelled(data.scenes, soft_occurrence(data.scenes, data.sentences, "strict"), 0.5)
+    truth = Labelled(
+        data.scenes, soft_occurrence(data.scenes, data.sentences, ["strict"])["strict"], 0.5
+    )
     split = split_by_class(data.scenes, data.sentences, ImportanceSettings())
     return truth, split, compare_methods(truth, split, seed=0)
 
@@ -79,16 +84,35 @@ def test_nothing_is_learned_from_test(small):
         assert before | {"exact_accuracy": None} == after | {"exact_accuracy": None}
 
 
-def test_labels_that_are_all_alike_are_refused(small):
+def test_labels_that_are_all_alike_are_refused_under_the_chosen_rule_alone(small):
     truth, split, _ = small
+    sentences = Sentences(np.arange(300), ["So."] * 300)
     with pytest.raises(VcrayError, match="No object of the training scenes is important"):
-        compare_methods(truth._replace(occurrence=truth.occurrence * 0), split, seed=0)
+        run_study(truth.scenes, sentences, [], split, ImportanceSettings(), 1, id)
+    alike = compare_methods(truth._replace(occurrence=truth.occurrence * 0), split, seed=0)
+    assert {row["accuracy"] for row in alike.results if row["method"] != "people"} == {1}
 
 
 def test_a_stored_model_says_the_same(small):
     truth, _, comparison = small
     stored = Model.from_bytes(comparison.model.to_bytes(), "model")
     np.testing.assert_array_equal(stored.estimate(truth.scenes), comparison.estimate)
+
+
+def test_a_model_of_format_1_says_what_it_said_in_0_1_0():
+    content = Path(__file__).with_name("model_format_1.json.gz").read_bytes()
+    scenes = scenes_of(
+        [
+            ("s_3s.png", 450, 30, 2, 0),
+            ("hb1_12s.png", 150, 250, 0, 0),
+            ("t_4s.png", 240, 290, 0, 0),
+            ("hb0_3s.png", 380, 260, 1, 1),
+        ]
+    )
+    scores = [0.52269503423, 0.50815079766, 0.50073749370, 0.51882994717]
+    probabilities = [0.54136561291, 0.51296696360, 0.51068759716, 0.50631159311]
+    estimate = Model.from_bytes(content, "model").estimate(scenes)
+    np.testing.assert_allclose(estimate, [scores, probabilities], rtol=1e-9)
 
 
 def test_a_damaged_or_newer_model_is_refused(small):
@@ -102,7 +126,7 @@ def test_a_damaged_or_newer_model_is_refused(small):
         with pytest.raises(VcrayError, match="model is damaged"):
             Model.from_bytes(damaged, "model")
     with pytest.raises(VcrayError, match="newer vcray"):
-        Model.from_bytes(gzip.compress(json.dumps({"format_version": 2}).encode()), "model")
+        Model.from_bytes(gzip.compress(json.dumps({"format_version": 3}).encode()), "model")
 
 
 def test_figures_equal_scikit_learns_and_intervals_scipys():
@@ -137,8 +161,10 @@ def test_figures_equal_scikit_learns_and_intervals_scipys():
 def test_agreement_is_class_normalised_over_random_halves(abstract_scenes):
     # With one sentence a half: the cat is always named, and the dog in just one of the two.
     # The important class is then right 2 times in 3, and the other class never.
-    rows = list(agreement([["cat and dog", "cat"]] * 300 + [["owl"]], ImportanceSettings()))
+    texts = [["cat and dog", "cat"]] * 300 + [["owl"]]
+    described = [Described(VOCABULARY.named_in(sentences), sentences) for sentences in texts]
+    rows = list(agreement(described, VOCABULARY, ImportanceSettings()))
     (row,) = (row for row in rows if (row["rule"], row["curve"]) == ("strict", "sentences"))
     assert row["agreement_low"] < 1 / 3 < row["agreement_high"]
     assert row["agreement"] == pytest.approx(1 / 3, abs=0.005)
-    assert list(agreement([], ImportanceSettings())) == []
+    assert list(agreement([], VOCABULARY, ImportanceSettings())) == []

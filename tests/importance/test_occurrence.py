@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 from nltk.corpus import wordnet
 
-from tests.support.importance import mention_by_nltk, scenes_of
+from tests.support.importance import mention_by_nltk, mentions, scenes_of
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.importance.objects import KINDS, NAMES
-from vcray.importance.occurrence import mentions, soft_occurrence
+from vcray.importance.clip_art.objects import KINDS, VOCABULARY
+from vcray.importance.occurrence import soft_occurrence
 from vcray.importance.scenes import Sentences
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.wu_palmer import wu_palmer
+
+NAMES = VOCABULARY.names
 
 
 def named(sentence):
@@ -49,7 +51,9 @@ def test_each_of_the_58_objects_is_found_by_its_name():
 def test_soft_occurrence_is_the_mean_over_the_scenes_own_sentences():
     scenes = scenes_of(["a_1s.png", "a_2s.png"], [], ["a_2s.png"], ["a_1s.png"])
     sentences = Sentences(np.array([0, 3, 0, 1, 0, 0]), ["cat", "dog", "a cat", "cat", "dog", "."])
-    np.testing.assert_equal(soft_occurrence(scenes, sentences, "strict"), [0.5, 0.25, np.nan, 0])
+    np.testing.assert_equal(
+        soft_occurrence(scenes, sentences, ["strict"])["strict"], [0.5, 0.25, np.nan, 0]
+    )
 
 
 def test_wu_palmer_equals_nltks(abstract_scenes):

@@ -206,7 +206,7 @@ def test_edited_input_is_studied_again_on_request_and_a_failure_loses_nothing(fe
 @pytest.mark.long
 def test_a_study_says_each_step_once(few_scenes, tmp_path):
     lines = run("importance", few_scenes, "-o", tmp_path).stderr.splitlines()
-    assert lines.count("Labelling the objects by the strict rule") == 1
+    assert lines.count("Labelling the objects by both rules") == 1
 
 
 @pytest.mark.long

@@ -12,7 +12,7 @@ from tests.support.commands import call
 from tests.support.importance import scenes_of
 from tests.support.importance_fixtures import MARKUP
 from vcray.errors import VcrayError
-from vcray.importance.samples import draw
+from vcray.importance.clip_art.drawing import draw
 from vcray.storage.record import RunRecord
 
 

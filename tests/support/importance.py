@@ -6,11 +6,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.importance.clip_art import PIECES
-from vcray.importance.objects import KINDS, PEOPLE
-from vcray.importance.scenes import Placed, Scenes, place
+from vcray.importance.clip_art.objects import KINDS, VOCABULARY
+from vcray.importance.clip_art.pieces import PIECES
+from vcray.importance.clip_art.scenes import ClipArt, Placed, place
+from vcray.importance.occurrence import Mentions
 from vcray.importance.similarity import senses_of
-from vcray.importance.terms import LEXICON, terms_of
 
 placed = st.builds(
     Placed,
@@ -32,7 +32,7 @@ def scenes_of(*layouts):
         return place(thing, 0, 0, 0, 0) if isinstance(thing, str) else place(*thing)
 
     objects = [complete(thing) for layout in layouts for thing in layout]
-    return Scenes.of(list(range(len(layouts))), list(map(len, layouts)), objects)
+    return ClipArt.of(list(range(len(layouts))), list(map(len, layouts)), objects)
 
 
 def write_scenes(folder, source, count=None, copies=1):
@@ -55,14 +55,24 @@ def write_scenes(folder, source, count=None, copies=1):
     return folder
 
 
+def mentions(sentences, rule, vocabulary=VOCABULARY):
+    """One row a kind of object, and one column a sentence."""
+    kinds, numbers = np.indices((len(vocabulary.kinds), len(sentences)))
+    values = Mentions(sentences, vocabulary).of(kinds.ravel(), numbers.ravel(), rule)
+    return values.reshape(kinds.shape)
+
+
 def mention_by_nltk(kind, sentence):
     """One call of `wup_similarity` for each sense of the object and of each of the words."""
     from nltk.corpus import wordnet
 
     best, senses = 0.0, [wordnet.synset(sense) for sense in KINDS[kind].senses]
-    for term in terms_of(sentence):
-        meaning = LEXICON.get(term)
-        if meaning and (kind in meaning.names or (kind in PEOPLE and kind in meaning.covers)):
+    for term in VOCABULARY.terms_of(sentence):
+        meaning = VOCABULARY.lexicon.get(term)
+        if meaning and (
+            kind in meaning.names or (kind in VOCABULARY.people and kind in meaning.covers)
+        ):
             return 1.0
-        best = max([best, *(a.wup_similarity(b) for a in senses for b in senses_of(term))])
+        others = senses_of(term, VOCABULARY)
+        best = max([best, *(a.wup_similarity(b) for a in senses for b in others)])
     return best

@@ -15,7 +15,7 @@ def study_importance(
     address: str | None = None,
     **settings: Any,
 ) -> ImportanceResult:
-    """Run the importance study on a data set in the layout of Abstract Scenes, local or on S3.
+    """Run the importance study on COCO's annotations or on Abstract Scenes, local or on S3.
 
     Further keywords are the fields of `ImportanceSettings`.
     """

@@ -1,12 +1,10 @@
 """A model's folder, which `transformers` also loads by itself."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import torch
-import transformers
 from safetensors import SafetensorError
 from safetensors.torch import load
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
@@ -17,6 +15,7 @@ from vcray.captions.network import Network
 from vcray.captions.recipes import Task
 from vcray.captions.tokens import Texts, Tokens
 from vcray.errors import VcrayError
+from vcray.quiet import quiet_transformers
 
 _FEWEST_IN_BFLOAT16 = 1000
 
@@ -60,7 +59,7 @@ class Model:
     @classmethod
     def _read(cls, source: str, **config: Any) -> "Model":
         try:
-            with _quiet():
+            with quiet_transformers():
                 encoder = AutoModelForSequenceClassification.from_pretrained(
                     source,
                     dtype=torch.float32,
@@ -85,7 +84,7 @@ class Model:
 
     def save(self, folder: str) -> None:
         """Write the weights as safetensors, the config and the tokenizer to a local folder."""
-        with _quiet():
+        with quiet_transformers():
             self.encoder.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
 
@@ -130,18 +129,3 @@ class Model:
         """From 0 to 1. A few captions get full precision, which then costs no time to speak of."""
         network = Network(self.encoder.to(device), exact=len(tokens) < _FEWEST_IN_BFLOAT16)
         return network.predict(tokens, advance)
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without the report that the head is new, and without bars for what takes no time."""
-    logging: Any = transformers.logging
-    level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(level)
-        if had_bars:
-            logging.enable_progress_bar()

@@ -15,15 +15,18 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from vcray.datasets.images.names import kind_by_suffix
 from vcray.datasets.text import decode, parse_json
 from vcray.errors import UsageError, VcrayError
-from vcray.importance.clip_art import PIECES
-from vcray.importance.scenes import MOST_OBJECTS, Placed, Scenes, Sentences, place
+from vcray.importance.arrays import Ints
+from vcray.importance.clip_art.drawing import draw
+from vcray.importance.clip_art.pieces import PIECES
+from vcray.importance.clip_art.scenes import MOST_OBJECTS, ClipArt, Placed, place
+from vcray.importance.scenes import Described, Sentences
 from vcray.storage.file import File, join
 from vcray.storage.stores import PathLike, find, locate, store_of
 
 _Line = tuple[int, str]
-_NOT_PIXELS = (
-    "Importance is predicted from a list of a scene's objects and their places, not from pixels. "
-    "Name a file of scenes in the layout of Abstract Scenes, or its folder."
+_WAYS_OUT = (
+    "A study learns from Abstract Scenes or from COCO's annotations. "
+    "To rank the objects in photographs, give --model builtin."
 )
 
 
@@ -37,20 +40,22 @@ class AbstractScenes:
 
     def __init__(self, path: PathLike) -> None:
         location = locate(path)
-        refuse_image(location)
+        if kind_by_suffix(location) == "image":
+            raise UsageError(f"{location} is an image. {_WAYS_OUT}")
         self._store = store_of(location)
         self._contents: dict[File, bytes] = {}
         found = find(location)
         self.folder = location if found.is_folder else location.rpartition("/")[0]
         files = self._files(location, "scenes*.txt") if found.is_folder else [found]
         if not files:
-            raise VcrayError(f"{location} has no Scenes_*.txt. {_NOT_PIXELS}")
+            raise VcrayError(f"{location} has no Scenes_*.txt. {_WAYS_OUT}")
         if len(files) > 1:
             raise VcrayError(f"{location} has both {files[0].name} and {files[1].name}. Name one.")
         self.file = files[0]
+        self.location = self.file.location
 
     @cached_property
-    def scenes(self) -> Scenes:
+    def scenes(self) -> ClipArt:
         """The layouts. A scene's number is its position in the file."""
         lines = self._lines(self.file)
         top = next(lines, (1, ""))
@@ -73,7 +78,7 @@ class AbstractScenes:
         with _blame(self.file, top):
             if len(sizes) != total:
                 raise ValueError(f"the file has {len(sizes):,} scenes, not {total:,}")
-        return Scenes.of(classes, sizes, objects)
+        return ClipArt.of(classes, sizes, objects)
 
     @cached_property
     def sentences(self) -> Sentences:
@@ -98,8 +103,8 @@ class AbstractScenes:
         return Sentences(np.array(scenes), texts)
 
     @cached_property
-    def agreement_sentences(self) -> list[list[str]]:
-        """The sentences of each scene in abstract48S.json, if that file is there."""
+    def described(self) -> list[Described]:
+        """The scenes of abstract48S.json, if it is there. They hold what their sentences name."""
         by_scene: dict[str | int, list[str]] = {}
         for file in self._agreement_files:
             entries = parse_json(self._read(file), file.location)
@@ -111,7 +116,11 @@ class AbstractScenes:
                 raise VcrayError(f"{file.location}: {where}{problem['msg']}.") from None
             for caption in captions:
                 by_scene.setdefault(caption.image_id, []).append(caption.caption)
-        return list(by_scene.values())
+        return [Described(ClipArt.vocabulary.named_in(texts), texts) for texts in by_scene.values()]
+
+    def pictures(self, scenes: Ints) -> list[Image.Image | None]:
+        """These scenes, if Pngs has their clip art."""
+        return [draw(self.scenes.take(np.array([number])), self.clip_art) for number in scenes]
 
     def clip_art(self, png: str) -> Image.Image | None:
         """A picture in Pngs, if it is there."""
@@ -160,12 +169,6 @@ class AbstractScenes:
     def _lines(self, file: File) -> Iterator[_Line]:
         lines = enumerate(io.StringIO(decode(self._read(file), file.location), newline=None), 1)
         return (line for line in lines if not line[1].isspace())
-
-
-def refuse_image(location: str) -> None:
-    """A picture is what people try first."""
-    if kind_by_suffix(location) == "image":
-        raise UsageError(f"{location} is an image. {_NOT_PIXELS}")
 
 
 @contextmanager

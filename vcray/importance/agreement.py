@@ -7,34 +7,37 @@ import numpy as np
 
 from vcray.importance.arrays import Bools, Floats
 from vcray.importance.intervals import class_normalised, with_interval
-from vcray.importance.occurrence import mean_of, mentions
+from vcray.importance.occurrence import Mentions, mean_of
+from vcray.importance.scenes import Described
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.tables import Row
-from vcray.importance.terms import LEXICON, terms_of
+from vcray.importance.vocabulary import Vocabulary
 
 SPLITS = 100
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 
 
-def agreement(described: list[list[str]], settings: ImportanceSettings) -> Iterator[Row]:
-    """Both curves under both rules, from each scene's sentences. The intervals are over splits.
+def agreement(
+    described: list[Described], vocabulary: Vocabulary, settings: ImportanceSettings
+) -> Iterator[Row]:
+    """Both curves under both rules. The intervals are over splits.
 
-    The layouts are unknown, so a scene's objects are those that its sentences name. Scenes are
-    cut to the median number of sentences, and those with fewer are left out.
+    Scenes are cut to the median number of sentences, and those with fewer are left out.
     """
-    count = median_low(map(len, described)) if described else 0
-    described = [sentences[:count] for sentences in described if len(sentences) >= count]
-    objects = [(n, kind) for n, sentences in enumerate(described) for kind in _named(sentences)]
+    count = median_low(len(scene.sentences) for scene in described) if described else 0
+    described = [scene for scene in described if len(scene.sentences) >= count]
+    objects = [(n, kind) for n, scene in enumerate(described) for kind in scene.kinds]
     if count < 2 or not objects:
         return
     scene, kind = np.array(objects).T
     half = count // 2
     points = [("threshold", half, threshold) for threshold in THRESHOLDS]
     points += [("sentences", size, settings.threshold) for size in range(1, half + 1)]
+    mentions = Mentions((text for one in described for text in one.sentences[:count]), vocabulary)
+    sentences = np.add.outer(scene * count, np.arange(count)).ravel()
 
     for rule in RULES:
-        table = mentions([sentence for sentences in described for sentence in sentences], rule)
-        table = table.reshape(-1, len(described), count)[kind, scene]
+        table = mentions.of(np.repeat(kind, count), sentences, rule).reshape(-1, count)
         random, samples = np.random.default_rng(settings.seed), []
         for _ in range(SPLITS):
             order = random.permuted(np.tile(np.arange(count), (len(described), 1)), axis=1)
@@ -46,11 +49,6 @@ def agreement(described: list[list[str]], settings: ImportanceSettings) -> Itera
         for (curve, size, threshold), values in zip(points, np.array(samples).T, strict=True):
             row = {"rule": rule, "curve": curve, "sentences": size, "threshold": threshold}
             yield row | with_interval("agreement", values.mean(), values)
-
-
-def _named(sentences: list[str]) -> list[int]:
-    terms = {term for sentence in sentences for term in terms_of(sentence)}
-    return sorted({kind for term in terms & LEXICON.keys() for kind in LEXICON[term].names})
 
 
 def _agree(truth: Bools, prediction: Bools) -> Floats:

@@ -4,7 +4,6 @@ import numpy as np
 
 from vcray.importance.arrays import Floats, Ints
 from vcray.importance.labels import Labelled
-from vcray.importance.objects import KINDS
 from vcray.importance.scenes import Scenes
 
 POTENTIALS = ("correlation", "probability", "image")
@@ -12,11 +11,11 @@ _AGREEMENT = np.eye(2)
 
 
 class EdgeModel:
-    """For each two of the 58 objects, statistics over the scenes in which both occur."""
+    """For each two kinds of object, statistics over the scenes in which both occur."""
 
     def __init__(self, known: Labelled) -> None:
         cell = _cell(known.scenes)
-        count = np.bincount(cell, minlength=len(KINDS) ** 2)
+        count = np.bincount(cell, minlength=len(known.scenes.vocabulary.kinds) ** 2)
 
         def mean(values: Floats) -> Floats:
             return np.asarray(np.bincount(cell, values, len(count)) / np.maximum(count, 1))
@@ -42,11 +41,12 @@ class EdgeModel:
 
 def _cell(scenes: Scenes) -> Ints:
     first, second = scenes.pairs
-    return scenes.kind[first] * len(KINDS) + scenes.kind[second]
+    return scenes.kind[first] * len(scenes.vocabulary.kinds) + scenes.kind[second]
 
 
 def _image_distance(scenes: Scenes) -> Floats:
     """Euclidean, over x, y, depth and an indicator vector of the category."""
     first, second = scenes.pairs
-    apart = ((scenes.position[first] - scenes.position[second]) ** 2).sum(axis=1)
+    position = scenes.position()
+    apart = ((position[first] - position[second]) ** 2).sum(axis=1)
     return np.asarray(np.sqrt(apart + 2 * (scenes.category[first] != scenes.category[second])))

@@ -7,6 +7,7 @@ from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.tables import interval_columns
 
 RESAMPLES = 2000
+_MOST_UNITS = 2000  # More classes are dealt into so many groups, which vary just as they do.
 
 Figures = dict[str, float | None]
 
@@ -15,8 +16,9 @@ class Bootstrap:
     """One set of resamples of the classes. Methods share it, so their differences are paired."""
 
     def __init__(self, classes: Ints, seed: int) -> None:
-        names, self._class = np.unique(classes, return_inverse=True)
-        count = len(names)
+        names, places = np.unique(classes, return_inverse=True)
+        count = min(len(names), _MOST_UNITS)
+        self._class = places % count
         draws = np.random.default_rng(seed).multinomial(count, [1 / count] * count, RESAMPLES)
         self._weights = np.vstack([np.ones(count), draws])
 

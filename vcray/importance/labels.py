@@ -25,7 +25,10 @@ class Labelled(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """Each object's label and, from a method that regresses, its soft occurrence."""
+    """Each object's label, and what else the method can tell."""
 
     important: Bools
     score: Floats | None = None
+    """The expected soft occurrence."""
+    confidence: Floats | None = None
+    """Any number that is greater where the object is likelier to be important."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vcray.errors import VcrayError
 from vcray.importance.baselines import baselines
 from vcray.importance.crf import MOST_ENUMERATED, Crf
 from vcray.importance.edges import POTENTIALS, EdgeModel
@@ -14,6 +13,7 @@ from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.model import Estimate, Model
 from vcray.importance.nodes import NodeModel
+from vcray.importance.order import judge_order
 from vcray.importance.split import Split
 from vcray.importance.tables import Row
 from vcray.importance.topology import TOPOLOGIES
@@ -37,7 +37,7 @@ class _Trial:
         self.truth = truth
         self._nodes, self._edges = nodes.potentials(truth.scenes), edges.potentials(truth.scenes)
         self.predictions = baselines(train, truth.scenes) | {
-            f"svm_{name}": Prediction(margins > 0)
+            f"svm_{name}": Prediction(margins > 0, confidence=margins)
             for name, margins in self._nodes._asdict().items()
         }
 
@@ -52,17 +52,14 @@ class _Trial:
         draws = Bootstrap(scenes.classes[scenes.scene], seed)
         for method, prediction in self.predictions.items():
             figures = judge(self.truth, prediction, instance, draws)
-            yield {"method": method, "objects": len(scenes.piece), **figures}
+            if prediction.confidence is not None:
+                figures |= judge_order(self.truth, prediction.confidence)
+            yield {"method": method, "objects": len(scenes.kind), **figures}
 
 
 def compare_methods(labelled: Labelled, split: Split, seed: int) -> Comparison:
     """The baselines, the SVMs, the CRFs and the default model."""
     train = labelled.take(split.train)
-    if len(np.unique(train.important)) < 2:
-        raise VcrayError(
-            f"{'Every' if train.important.all() else 'No'} object of the training scenes is "
-            f"important at --threshold {train.threshold}, so there is nothing to learn."
-        )
     nodes, edges = NodeModel(train), EdgeModel(labelled.take(split.edges))
     val, test = (
         _Trial(labelled.take(part), train, nodes, edges) for part in (split.val, split.test)
@@ -74,7 +71,9 @@ def compare_methods(labelled: Labelled, split: Split, seed: int) -> Comparison:
     results = []
     for name, trial, scenes in (("val", val, split.val), ("test", test, split.test)):
         rows = labelled.scenes.objects_of(scenes)
-        trial.predictions["default"] = Prediction(estimate.important[rows], estimate.score[rows])
+        trial.predictions["default"] = Prediction(
+            estimate.important[rows], estimate.score[rows], estimate.probability[rows]
+        )
         results += [row | {"split": name} for row in trial.results(seed)]
     return Comparison(results, crfs, model, estimate)
 

@@ -1,6 +1,7 @@
 """The default model: boosted trees on the "why" features, for the soft score and for the label."""
 
 import gzip
+import sys
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,11 +16,11 @@ from vcray.errors import VcrayError
 from vcray.importance.arrays import Bools, Floats
 from vcray.importance.baselines import kind_means
 from vcray.importance.labels import Labelled
-from vcray.importance.scenes import Scenes
-from vcray.importance.why import UNORDERED, Features, why_features
+from vcray.importance.scenes import Features, Medium, Scenes
 from vcray.stored import DAMAGE, stored_fields
+from vcray.threads import cores
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Chosen on val: see benchmarks/importance_learners.py.
 _ROUNDS = {"regression": 400, "binary": 300}
@@ -56,6 +57,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format_version: int = FORMAT_VERSION
+    medium: Medium = "clip art"
     kind_means: list[float]
     score_trees: str
     """They predict how far the soft occurrence lies from the object's mean."""
@@ -65,19 +67,20 @@ class Model(BaseModel):
     def fit(cls, train: Labelled, seed: int) -> Self:
         """Learn from labelled scenes."""
         means = kind_means(train.scenes, train.occurrence)
-        names = list(why_features(train.scenes.take(np.arange(0)), means))
+        names = list(train.scenes.take(np.arange(0)).why_features(means))
         matrix = np.concatenate(
-            [feature_matrix(why_features(batch, means), names) for batch in train.scenes.batches()]
+            [feature_matrix(batch.why_features(means), names) for batch in train.scenes.batches()]
         )
 
         def trees(objective: str, target: Floats | Bools) -> str:
             rows = _lightgbm().Dataset(
-                matrix, target, feature_name=names, categorical_feature=list(UNORDERED)
+                matrix, target, feature_name=names, categorical_feature=list(train.scenes.unordered)
             )
             learner = _LEARNER | {"objective": objective, "seed": seed}
             return str(_lightgbm().train(learner, rows, _ROUNDS[objective]).model_to_string())
 
         return cls(
+            medium=train.scenes.medium,
             kind_means=means.tolist(),
             score_trees=trees("regression", train.occurrence - means[train.scenes.kind]),
             label_trees=trees("binary", train.important),
@@ -87,9 +90,9 @@ class Model(BaseModel):
         """Judge each object from the layout of its own scene."""
         means, parts = np.array(self.kind_means), [np.empty((2, 0))]
         for batch in scenes.batches():
-            if len(batch.piece):
+            if len(batch.kind):
                 names = self._boosters[0].feature_name()
-                matrix = feature_matrix(why_features(batch, means), names)
+                matrix = feature_matrix(batch.why_features(means), names)
                 options: dict[str, Any] = {"raw_score": True, "num_threads": threads}
                 parts.append(np.array([b.predict(matrix, **options) for b in self._boosters]))
         offset, log_odds = np.hstack(parts)
@@ -113,6 +116,11 @@ class Model(BaseModel):
     def _boosters(self) -> list[Any]:
         trees = self.score_trees, self.label_trees
         return [_lightgbm().Booster(model_str=text) for text in trees]
+
+
+def ranking_threads() -> int:
+    """On macOS, LightGBM and torch each bring an OpenMP, and several threads then crash."""
+    return 1 if sys.platform == "darwin" else cores()
 
 
 def _lightgbm() -> Any:

@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from vcray.importance.arrays import Floats, Ints
-from vcray.importance.clip_art import EXPRESSIONS, POSES
+from vcray.importance.arrays import Floats, one_hot
 from vcray.importance.labels import Labelled
-from vcray.importance.objects import CATEGORIES, KINDS
-from vcray.importance.relations import Relations
 from vcray.importance.scenes import Scenes
 
 
@@ -21,36 +18,28 @@ class NodePotentials(NamedTuple):
 
 
 def semantic_features(scenes: Scenes) -> Floats:
-    """The scene's counts of each pose and expression, how many see the object, and its category."""
-    bearing = np.hstack(
-        [_one_hot(scenes.pose, len(POSES)), _one_hot(scenes.expression, len(EXPRESSIONS))]
-    )
-    counts = np.zeros((len(scenes.sizes), bearing.shape[1]))
-    np.add.at(counts, scenes.scene, bearing)
-    gaze = scenes.total(Relations(scenes).sees[scenes.reverse])
-    return np.column_stack([counts[scenes.scene], gaze, _one_hot(scenes.category, len(CATEGORIES))])
+    """What goes on in the scene, and the object's category."""
+    category = one_hot(scenes.category, len(scenes.vocabulary.categories))
+    return np.column_stack([scenes.semantics(), category])
 
 
 def location_features(scenes: Scenes) -> Floats:
-    """Position in x, y and depth, and which of the 58 objects it is."""
-    return np.column_stack([scenes.position, _one_hot(scenes.kind, len(KINDS))])
+    """Position in x, y and depth, and the object's kind."""
+    return np.column_stack([scenes.position(), one_hot(scenes.kind, len(scenes.vocabulary.kinds))])
 
 
 class NodeModel:
     """The two SVMs."""
 
     def __init__(self, train: Labelled) -> None:
-        self._svms = {
-            features: LinearSVC(dual=False).fit(features(train.scenes), train.important)
-            for features in (semantic_features, location_features)
-        }
+        self._usual, self._svms = 1.0 if train.important.any() else -1.0, {}
+        if len(np.unique(train.important)) > 1:
+            self._svms = {
+                features: LinearSVC(dual=False).fit(features(train.scenes), train.important)
+                for features in (semantic_features, location_features)
+            }
 
     def potentials(self, scenes: Scenes) -> NodePotentials:
-        """The SVMs' margins."""
-        return NodePotentials(
-            *(svm.decision_function(features(scenes)) for features, svm in self._svms.items())
-        )
-
-
-def _one_hot(values: Ints, count: int) -> Floats:
-    return np.equal.outer(values, np.arange(count)).astype(float)
+        """The SVMs' margins. If all of train had one label, then so has every object."""
+        margins = [svm.decision_function(features(scenes)) for features, svm in self._svms.items()]
+        return NodePotentials(*margins or np.full((2, len(scenes.kind)), self._usual))

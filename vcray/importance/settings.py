@@ -27,3 +27,12 @@ class RankSettings(Settings):
     """Which of a study's models ranks."""
 
     rule: Rule
+
+
+class DetectSettings(Settings):
+    """How the objects in photographs are found."""
+
+    detector: str = Field(default="facebook/detr-resnet-50", min_length=1)
+    """An object detector's name at Hugging Face, or its folder."""
+    confidence: float = Field(default=0.7, ge=0, lt=1)
+    """The detector's boxes count from this confidence on."""

@@ -1,4 +1,4 @@
-"""Train, val and test, by scene class: the ten scenes of a class are near twins."""
+"""Train, val and test, by scene class: the scenes of a class are near twins."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from vcray.importance.settings import ImportanceSettings
 
 _VAL_SHARE, _TEST_SHARE = 0.1, 0.2
 _FEWEST_CLASSES = 10
+_UNITS = {"clip art": "classes of scenes", "photographs": "images"}
 _PAPER_SIZES, _PAPER_EDGE_SCENES = (300, 100, 100), 5000
 
 
@@ -30,8 +31,8 @@ def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSet
     classes = random.permutation(np.unique(scenes.classes[usable]))
     if len(classes) < _FEWEST_CLASSES:
         raise VcrayError(
-            f"The study splits by scene class, and needs {_FEWEST_CLASSES} classes "
-            f"with objects and sentences. There are {len(classes)}."
+            f"The study needs {_FEWEST_CLASSES} {_UNITS[scenes.medium]} with objects and "
+            f"sentences, to split them. There are {len(classes)}."
         )
     ends = np.cumsum([round(share * len(classes)) for share in (_TEST_SHARE, _VAL_SHARE)])
     test, val, train = (

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from vcray.errors import VcrayError
 from vcray.importance import tables
 from vcray.importance.agreement import agreement
 from vcray.importance.intervals import Bootstrap, with_interval
 from vcray.importance.labels import Labelled
 from vcray.importance.methods import Comparison, compare_methods
-from vcray.importance.objects import CATEGORIES
 from vcray.importance.occurrence import soft_occurrence
-from vcray.importance.scenes import Scenes, Sentences
+from vcray.importance.scenes import Described, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings, Rule
 from vcray.importance.split import Split
 from vcray.importance.tables import Row, Study, Tables
@@ -22,7 +22,7 @@ from vcray.threads import map_ahead
 def run_study(
     scenes: Scenes,
     sentences: Sentences,
-    agreement_sentences: list[list[str]],
+    described: list[Described],
     split: Split,
     settings: ImportanceSettings,
     threads: int,
@@ -30,17 +30,18 @@ def run_study(
 ) -> Study:
     """Label the objects by each rule, and compare the methods on each set of labels.
 
-    `tell` is given a line for the user as each step begins, from any thread.
+    People's agreement is measured on the `described` scenes. `tell` is given a line for the user
+    as each step begins, from any thread.
     """
-    truths = {}
-    for rule in RULES:
-        tell(f"Labelling the objects by the {rule} rule")
-        truths[rule] = Labelled(
-            scenes, soft_occurrence(scenes, sentences, rule), settings.threshold
-        )
-    if agreement_sentences:
+    tell("Labelling the objects by both rules")
+    truths = {
+        rule: Labelled(scenes, occurrence, settings.threshold)
+        for rule, occurrence in soft_occurrence(scenes, sentences, RULES).items()
+    }
+    _check_learnable(truths[settings.rule].take(split.train))
+    if described:
         tell("Measuring how well people agree")
-    curves = list(agreement(agreement_sentences, settings))
+    curves = list(agreement(described, scenes.vocabulary, settings))
 
     def compare(rule: Rule) -> Comparison:
         tell(f"Fitting and judging the methods under the {rule} rule, which takes longest")
@@ -66,13 +67,21 @@ def run_study(
     )
 
 
+def _check_learnable(train: Labelled) -> None:
+    if len(np.unique(train.important)) < 2:
+        raise VcrayError(
+            f"{'Every' if train.important.all() else 'No'} object of the training scenes is "
+            f"important at --threshold {train.threshold}, so there is nothing to learn."
+        )
+
+
 def _by_category(truth: Labelled, seed: int) -> Iterator[Row]:
     """Figure 4."""
     scenes = truth.scenes
     draws = Bootstrap(scenes.classes[scenes.scene], seed)
     for number in np.unique(scenes.category):
         among = scenes.category == number
-        row: Row = {"category": CATEGORIES[number], "objects": int(among.sum())}
+        row: Row = {"category": scenes.vocabulary.categories[number], "objects": int(among.sum())}
         for name in ("occurrence", "important"):
             means = draws.mean(getattr(truth, name), among)
             row |= with_interval(name, means[0], means[1:])

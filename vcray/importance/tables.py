@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from vcray.importance.clip_art import PIECES
-from vcray.importance.objects import CATEGORIES, NAMES
 from vcray.importance.scenes import Scenes
 from vcray.importance.settings import Rule
 
@@ -30,7 +28,10 @@ def _schema(texts: str, counts: str = "", numbers: str = "", figures: str = "") 
 
 
 RESULTS = _schema(
-    "method rule split", "objects", figures="accuracy balanced_accuracy accuracy_gain mse mse_cut"
+    "method rule split",
+    "objects",
+    "average_precision first_important",
+    "accuracy balanced_accuracy accuracy_gain mse mse_cut",
 )
 CRFS = _schema("method rule", "scenes icm_differs", "alpha beta lambda exact_accuracy")
 AGREEMENT = _schema("rule curve", "sentences", "threshold", "agreement")
@@ -58,9 +59,8 @@ def object_columns(scenes: Scenes) -> dict[str, pa.Array]:
     """The columns that say which object a row is about."""
     return {
         "scene": pa.array(scenes.scene),
-        "object": pa.array(np.arange(len(scenes.piece)) - scenes.starts[scenes.scene]),
-        "name": pa.array(NAMES).take(scenes.kind),
-        "category": pa.array(CATEGORIES).take(scenes.category),
-        "png": pa.array([piece.png for piece in PIECES]).take(scenes.piece),
-        **{name: pa.array(getattr(scenes, name)) for name in ("x", "y", "depth", "flip")},
+        "object": pa.array(np.arange(len(scenes.kind)) - scenes.starts[scenes.scene]),
+        "name": pa.array(scenes.vocabulary.names).take(scenes.kind),
+        "category": pa.array(scenes.vocabulary.categories).take(scenes.category),
+        **scenes.columns(),
     }

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from vcray.importance.arrays import Bools
-from vcray.importance.relations import Relations
 from vcray.importance.scenes import Scenes
 
 
@@ -21,9 +20,8 @@ def category(scenes: Scenes) -> Bools:
 
 
 def interaction(scenes: Scenes) -> Bools:
-    """Pairs within a category, and each person with what they hold, wear or are near."""
-    relations = Relations(scenes)
-    involves = relations.holds | relations.wears | relations.is_near
+    """Pairs within a category, and each person with what they have to do with."""
+    involves = scenes.involves()
     return category(scenes) | involves | involves[scenes.reverse]
 
 

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from vcray.errors import UsageError
 from vcray.reports.frame import Page
 from vcray.storage.run_folder import RunFolder
 
@@ -17,8 +18,11 @@ _PAGES = {
 _ANY_OTHER = "vcray.reports.overview"
 
 
-def render(folder: RunFolder) -> Page:
-    """The page of the run in a folder."""
+def render(folder: RunFolder, scores: str | None = None) -> Page:
+    """The page of the run in a folder. Only an importance run can be joined with `scores`."""
     record = folder.finished_record()
-    page: str | Page = import_module(_PAGES.get(record.kind, _ANY_OTHER)).page(folder, record)
+    if scores and record.kind != "importance":
+        raise UsageError(f"--scores is for an importance run, not for a run of {record.kind}.")
+    module = import_module(_PAGES.get(record.kind, _ANY_OTHER))
+    page: str | Page = module.page(folder, record, *[scores] if scores else [])
     return Page(page, {}) if isinstance(page, str) else page

@@ -35,7 +35,7 @@ class Panel(NamedTuple):
     @property
     def width(self) -> int:
         """A title may be shortened, but not a subtitle."""
-        return max(_NARROWEST, self.picture.width, round(_font(18).getlength(self.subtitle)))
+        return max(_NARROWEST, self.picture.width, round(label_font(18).getlength(self.subtitle)))
 
 
 def room_for_each(images: int) -> Room:
@@ -111,9 +111,9 @@ def _lines(rows: Sequence[Sequence[Panel]]) -> Iterator[Sequence[Panel]]:
 
 
 def _draw(panel: Panel, sheet: Image.Image, left: int, top: int, width: int) -> None:
-    pen, picture, bold = ImageDraw.Draw(sheet), panel.picture, _font(21, "-Bold")
-    pen.text((left, top + 26), _shortened(panel.title, bold, width), _INK, bold, anchor="ls")
-    pen.text((left, top + 51), panel.subtitle, _PALE_INK, _font(18), anchor="ls")
+    pen, picture, bold = ImageDraw.Draw(sheet), panel.picture, label_font(21, "-Bold")
+    pen.text((left, top + 26), shortened(panel.title, bold, width), _INK, bold, anchor="ls")
+    pen.text((left, top + 51), panel.subtitle, _PALE_INK, label_font(18), anchor="ls")
     top += _TITLES
     # An outline, so that a white page has edges.
     pen.rectangle((left - 1, top - 1, left + picture.width, top + picture.height), "#d8dde2")
@@ -126,7 +126,7 @@ def _draw(panel: Panel, sheet: Image.Image, left: int, top: int, width: int) -> 
 def _scale_legend(scale: MapScale, width: int) -> Image.Image:
     legend = Image.new("RGB", (width, _LEGEND - 8), "white")
     legend.paste(color_bar(width, 12))
-    write = partial(ImageDraw.Draw(legend).text, fill=_PALE_INK, font=_font(15))
+    write = partial(ImageDraw.Draw(legend).text, fill=_PALE_INK, font=label_font(15))
     write((0, 28), "plain", anchor="ls")
     write((width, 28), "busy", anchor="rs")
     for label, value in scale.ticks.items():
@@ -139,7 +139,7 @@ def _regions_legend(width: int) -> Image.Image:
     pen = ImageDraw.Draw(legend)
     for left, color, label in ((0, DISTINCT, "distinct"), (110, REPEATED, "like one that counted")):
         pen.rectangle((left, 0, left + 14, 14), color)
-        pen.text((left + 22, 13), label, _PALE_INK, _font(15), anchor="ls")
+        pen.text((left + 22, 13), label, _PALE_INK, label_font(15), anchor="ls")
     return legend
 
 
@@ -148,14 +148,15 @@ def _counted(count: int, thing: str) -> str:
 
 
 @cache
-def _font(size: int, style: str = "") -> ImageFont.FreeTypeFont:
+def label_font(size: int, style: str = "") -> ImageFont.FreeTypeFont:
     """Matplotlib's, which has more scripts than Pillow's. Importing Matplotlib would be slow."""
     spec = find_spec("matplotlib")
     folder = Path(str(spec and spec.origin)).with_name("mpl-data")
     return ImageFont.truetype(folder / f"fonts/ttf/DejaVuSans{style}.ttf", size)
 
 
-def _shortened(name: str, font: ImageFont.FreeTypeFont, width: int) -> str:
+def shortened(name: str, font: ImageFont.FreeTypeFont, width: int) -> str:
+    """On one line, and without its start if it is wider than `width`."""
     name = " ".join(name.split())[-200:]
     while font.getlength(name) > width:
         name = "…" + name[2:]

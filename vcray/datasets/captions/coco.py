@@ -44,7 +44,7 @@ class _Index(NamedTuple):
 def read_coco(place: File) -> list[Described]:
     """The images of COCO's train and val; val's are for testing. None, if there is no such file."""
     images: dict[str, Described] = {}
-    with _files(place) as files:
+    with annotation_files(place) as files:
         for name, is_test in _captions_files(place, files):
             beside = re.sub(r"captions(?=[^/]*$)", "instances", name)
             with expecting(name, "COCO's captions"):
@@ -55,9 +55,17 @@ def read_coco(place: File) -> list[Described]:
     return list(images.values())
 
 
+def captions_alone(name: str, files: _Files) -> list[Described]:
+    """The images of one file of captions, without their domains."""
+    images: dict[str, Described] = {}
+    with expecting(name, "COCO's captions"):
+        _add(images, _load(name, files), _Index(COCO(), {}), is_test=False)
+    return list(images.values())
+
+
 def parts_of(place: File) -> list[str]:
     """The parts that have captions there, such as train2017. That of captions.json is empty."""
-    with _files(place) as files:
+    with annotation_files(place) as files:
         found = (_CAPTIONS.search(name) for name, _ in _captions_files(place, files))
         return [f"{parts['part'] or ''}{parts['year'] or ''}" for parts in found if parts]
 
@@ -81,7 +89,7 @@ def image_keys(images: Iterable[dict[str, Any]], location: str) -> list[Key]:
     """The key of each of a COCO file's `images`. Its annotations must say whose they are."""
     keys, names = [], dict[str, str]()
     for image in images:
-        identifier, name = _text(id_text(image["id"])), _text(image.get("file_name"))
+        identifier, name = whole_text(id_text(image["id"])), whole_text(image.get("file_name"))
         if names.setdefault(identifier, name) != name:
             raise VcrayError(
                 f"{location} gives the id {identifier} to both {names[identifier]!r} and {name!r}, "
@@ -91,21 +99,23 @@ def image_keys(images: Iterable[dict[str, Any]], location: str) -> list[Key]:
     return keys
 
 
-def _text(value: str | None) -> str:
+def whole_text(value: str | None) -> str:
     """JSON can hold half an emoji, as where a caption was cut short. A table cannot."""
     return (value or "").encode(errors="replace").decode()
 
 
 def _add(images: dict[str, Described], captions: _Index, instances: _Index, is_test: bool) -> None:
     ids = list(dict.fromkeys([*captions.keys, *captions.coco.imgToAnns]))
-    keys = [captions.keys.get(image_id) or Key.of("", _text(image_id)) for image_id in ids]
+    keys = [captions.keys.get(image_id) or Key.of("", whole_text(image_id)) for image_id in ids]
     for image_id, key, its_ids in zip(ids, keys, instances.ids_of(keys, ids), strict=True):
         image = images.setdefault(key.image, Described(key))
         image.is_test |= is_test
-        image.captions += [_text(a["caption"]).strip() for a in captions.coco.imgToAnns[image_id]]
+        image.captions += [
+            whole_text(a["caption"]).strip() for a in captions.coco.imgToAnns[image_id]
+        ]
         for row in (row for its_id in its_ids for row in instances.coco.imgToAnns[its_id]):
             if domain := instances.coco.cats.get(row.get("category_id"), {}).get("supercategory"):
-                image.domains.add(_text(str(domain)))
+                image.domains.add(whole_text(str(domain)))
 
 
 def _captions_files(place: File, files: _Files) -> list[tuple[str, bool]]:
@@ -122,7 +132,8 @@ def _captions_files(place: File, files: _Files) -> list[tuple[str, bool]]:
 
 
 @contextmanager
-def _files(place: File) -> Iterator[_Files]:
+def annotation_files(place: File) -> Iterator[_Files]:
+    """A way to read each file in a zip, in a folder's `annotations`, or beside a file."""
     store = store_of(place.location)
     if not place.is_folder and place.name.lower().endswith(".zip"):
         try:
@@ -142,7 +153,9 @@ def _files(place: File) -> Iterator[_Files]:
 
 def _load(name: str, files: _Files) -> _Index:
     coco = COCO()
-    coco.dataset = parse_json(files[name](), name, _slim)
+    content = parse_json(files[name](), name, _slim)
+    # A bare list is COCO's format for results, in which generated captions come.
+    coco.dataset = {"annotations": content} if isinstance(content, list) else content
     for number, annotation in enumerate(coco.dataset["annotations"]):
         annotation["id"] = number  # The index needs one, and nothing else does.
     with redirect_stdout(io.StringIO()):

@@ -7,6 +7,8 @@ from vcray.errors import VcrayError
 from vcray.storage.file import File, join
 from vcray.storage.stores import find, store_of
 
+_ZIPS = ["annotations_trainval2017.zip", "annotations_trainval2014.zip", "annotations.zip"]
+
 
 class Layout(NamedTuple):
     """Images that have no captions, such as those of test2017, are left out."""
@@ -25,11 +27,12 @@ def find_layout(location: str) -> Layout:
             raise VcrayError(f"{location} is not all of COCO. Name the folder that holds it.")
         return Layout(location, [location], [])
 
-    zips = [f"annotations_trainval{year}.zip" for year in (2017, 2014)]
-    candidates = [place, *_existing(location, [*zips, "annotations.zip"])]
+    candidates = annotation_places(place)
     annotations, parts = next(((c, p) for c in candidates if (p := parts_of(c))), (place, []))
     if not parts:
-        raise VcrayError(f"{location} has no annotations/captions_train2017.json and no {zips[0]}.")
+        raise VcrayError(
+            f"{location} has no annotations/captions_train2017.json and no {_ZIPS[0]}."
+        )
     images, missing = [], []
     for part in parts:
         names = [part, f"images/{part}", f"{part}.zip", f"images/{part}.zip"] if part else []
@@ -41,6 +44,11 @@ def find_layout(location: str) -> Layout:
         return Layout(annotations.location, [found[0].location], [])
     lacks = [f"{location} has no {name} folder and no {name}.zip." for name in missing]
     return Layout(annotations.location, images, lacks)
+
+
+def annotation_places(place: File) -> list[File]:
+    """A folder and the zips of annotations in it, or else the file itself."""
+    return [place, *(_existing(place.location, _ZIPS) if place.is_folder else [])]
 
 
 def _existing(folder: str, names: list[str]) -> list[File]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from vcray.datasets.abstract_scenes import AbstractScenes
+from vcray.datasets.coco_objects import CocoObjects
 from vcray.importance.samples import sample_scenes
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import Split, split_by_class
@@ -14,7 +15,9 @@ from vcray.pipelines.importance.files import FILES, KIND, MODELS
 from vcray.pipelines.session import one_session, say_starting
 from vcray.storage.run_folder import REPORT
 from vcray.storage.stage import StageFolder
-from vcray.storage.stores import PathLike
+from vcray.storage.stores import PathLike, locate
+
+DataSet = AbstractScenes | CocoObjects
 
 _OWN = re.compile("|".join(map(re.escape, (*FILES, REPORT))))
 
@@ -37,7 +40,8 @@ def importance_run(
     address: str | None = None,
 ) -> ImportanceResult:
     """Bring the output folder to the study of these scenes. A finished one is only read."""
-    run = ImportanceRun(AbstractScenes(source), output, settings, overwrite, address)
+    data = CocoObjects.find(locate(source)) or AbstractScenes(source)
+    run = ImportanceRun(data, output, settings, overwrite, address)
     run.finish()
     tables = run.folder.read_table("results"), run.folder.read_table("predictions")
     return ImportanceResult(*tables, run.folder.finished_record().counts)
@@ -48,7 +52,7 @@ class ImportanceRun:
 
     def __init__(
         self,
-        data: AbstractScenes,
+        data: DataSet,
         output: PathLike,
         settings: ImportanceSettings,
         overwrite: bool,
@@ -56,14 +60,16 @@ class ImportanceRun:
     ) -> None:
         started, self._task = time.monotonic(), None
         self.folder = folder = StageFolder(output, KIND, _OWN, settings, overwrite)
-        folder.expect({data.file.location: len(data.scenes.sizes)}, {"data set": data.digest()})
+        digests = {"data set": data.digest()}
+        folder.expect({}, digests)  # Before the scenes are read, which for COCO takes a while.
         if folder.is_finished(*FILES):
             return
 
         scenes, sentences = data.scenes, data.sentences
+        folder.expect({data.location: len(scenes.sizes)}, digests)
         split = split_by_class(scenes, sentences, settings)
-        inputs = scenes, sentences, data.agreement_sentences, split, settings
-        self._samples = sample_scenes(scenes, sentences, split.test, data.clip_art, settings.seed)
+        inputs = scenes, sentences, data.described, split, settings
+        self._samples = sample_scenes(sentences, split.test, data.pictures, settings.seed)
         self._counts = _counts(data, split)
         if folder.is_new:  # Finds a folder that cannot be written before the long work.
             folder.begin()
@@ -92,17 +98,21 @@ class ImportanceRun:
         self.folder.finish(self._counts, timings)
 
 
-def _counts(data: AbstractScenes, split: Split) -> dict[str, int]:
+def _counts(data: DataSet, split: Split) -> dict[str, int]:
     scenes, sentences = data.scenes, data.sentences
-    return {
+    counts = {
         "scenes": len(scenes.sizes),
         "empty_scenes": int((scenes.sizes == 0).sum()),
         "scenes_without_sentences": len(scenes.sizes) - len(set(sentences.scene.tolist())),
-        "objects": len(scenes.piece),
+        "objects": len(scenes.kind),
         "sentences": len(sentences.text),
-        "agreement_scenes": len(data.agreement_sentences),
+        "agreement_scenes": len(data.described),
         "train_scenes": len(split.train),
         "val_scenes": len(split.val),
         "test_scenes": len(split.test),
         "edge_scenes": len(split.edges),
     }
+    if isinstance(data, CocoObjects):
+        known = int(data.scenes.counts.sum())
+        counts |= {"boxes": known, "boxes_of_other_kinds": len(data.boxes.boxes) - known}
+    return counts

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 
 from vcray import nltk_data
-from vcray.importance.scenes import Scenes, Sentences
+from vcray.importance.scenes import Described, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.split import Split
 from vcray.importance.tables import Study
@@ -16,7 +16,7 @@ from vcray.pipelines.runtime import ray_errors, ray_session
 from vcray.progress import say
 from vcray.threads import cores
 
-Inputs = tuple[Scenes, Sentences, list[list[str]], Split, ImportanceSettings]
+Inputs = tuple[Scenes, Sentences, list[Described], Split, ImportanceSettings]
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

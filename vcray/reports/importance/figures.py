@@ -1,4 +1,4 @@
-"""The importance paper's Figures 2 to 4."""
+"""The importance paper's Figures 2 to 4, and mentions against complexity."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -48,9 +48,33 @@ def category_figure(rows: list[Row], threshold: float) -> bytes:
         axes.set(xlabel="Mean soft occurrence", xlim=(0, 1))
         axes.grid(visible=False, axis="y")
         axes.invert_yaxis()
-        axes.legend(frameon=False, loc="lower right")
+        axes.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 
-    return svg(draw)
+    return svg(draw, height=max(3.1, 0.7 + 0.28 * len(order)))
+
+
+def trend_figures(groups: list[Row]) -> list[bytes]:
+    """Against distinct regions: the objects that are there and mentioned, and the share."""
+    regions = [group["median"] for group in groups]
+
+    def plot(axes: Axes, name: str, color: str, label: str | None = None) -> None:
+        mean, low, high = _interval(groups, name)
+        axes.plot(regions, mean, color=color, marker="o", markersize=3, label=label)
+        axes.fill_between(regions, low, high, color=color, alpha=0.2, linewidth=0)
+        axes.set(xlabel="Distinct regions")
+
+    def counts(axes: Axes) -> None:
+        plot(axes, "present", COLORS[0], "in the image")
+        plot(axes, "mentioned", COLORS[1], "in a caption")
+        axes.set(ylabel="Kinds of object", ylim=(0, None))
+        axes.legend(frameon=False)
+
+    def share(axes: Axes) -> None:
+        plot(axes, "share", COLORS[1])
+        axes.set(ylabel="Share that a caption mentions", ylim=(0, 1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+    return [svg(counts), svg(share)]
 
 
 def _interval(rows: list[Row], name: str) -> Floats:

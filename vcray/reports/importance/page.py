@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from vcray.importance.clip_art import CANVAS, PIECE_NUMBERS, PIECES, SCALES
+from vcray.errors import UsageError
 from vcray.importance.settings import RULES, ImportanceSettings, Rule
 from vcray.importance.tables import BASELINES, Row
 from vcray.reports.frame import fill
-from vcray.reports.importance.figures import agreement_figure, category_figure
+from vcray.reports.importance.complexity import join_scores
+from vcray.reports.importance.figures import agreement_figure, category_figure, trend_figures
+from vcray.reports.importance.marks import canvas_of, marks_of
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
 
@@ -39,28 +40,27 @@ class Method(NamedTuple):
     """The baselines that are more accurate on test."""
 
 
-class Mark(NamedTuple):
-    """An object of a sample scene, with the part of its box that is on the canvas."""
-
-    name: str
-    occurrence: float
-    probability: float
-    important: bool
-    predicted: bool
-    left: float
-    top: float
-    width: float
-    height: float
-
-
-def page(folder: RunFolder, record: RunRecord) -> str:
-    """The whole page."""
+def page(folder: RunFolder, record: RunRecord, scores: str | None = None) -> str:
+    """The whole page. `scores` are those of the run's photographs."""
     settings = ImportanceSettings.of(**record.settings)
     results, crfs, agreement, categories, samples = (
         folder.read_table(name).to_pylist()
         for name in ("results", "crfs", "agreement", "categories", "samples")
     )
     objects = folder.read_table("predictions")
+    of_photos, trend = "image" in objects.column_names, None
+    if scores and not of_photos:
+        raise UsageError(f"--scores is for a study of COCO, and {folder.location} is of clip art.")
+    if scores:
+        trend = join_scores(objects, folder.location, scores, settings)
+    for sample in samples:
+        rows = objects.filter(pc.field("scene") == sample["scene"]).to_pylist()
+        title = rows[0].get("image", f"Scene {sample['scene']}")
+        sample |= {
+            "title": title,
+            "canvas": canvas_of(rows[0]),
+            "marks": marks_of(rows, settings.rule),
+        }
     rules = sorted(RULES, key=lambda rule: rule != settings.rule)
     curves = ("threshold", "sentences") if agreement else ()
     return fill(
@@ -73,8 +73,10 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         agreement=agreement,
         figures={curve: agreement_figure(agreement, curve) for curve in curves}
         | {"categories": category_figure(categories, settings.threshold)},
-        samples=[row | {"marks": _marks(objects, row["scene"], settings.rule)} for row in samples],
-        canvas=CANVAS,
+        samples=samples,
+        of_photos=of_photos,
+        trend=trend,
+        trend_figures=trend_figures(trend.groups) if trend else [],
     )
 
 
@@ -89,20 +91,3 @@ def _methods(results: list[Row], rule: Rule) -> dict[str, Method]:
         )
         for name, row in test.items()
     }
-
-
-def _marks(objects: pa.Table, scene: int, rule: Rule) -> list[Mark]:
-    marks = []
-    for row in objects.filter(pc.field("scene") == scene).to_pylist():
-        piece, scale = PIECES[PIECE_NUMBERS[row["png"]]], SCALES[row["depth"]]
-        left, width = _on_canvas(row["x"], piece.width * scale, CANVAS[0])
-        top, height = _on_canvas(row["y"], piece.height * scale, CANVAS[1])
-        columns = ("occurrence", "probability", "important", "predicted")
-        figures = {name: row[f"{rule}_{name}"] for name in columns}
-        marks.append(Mark(row["name"], **figures, left=left, top=top, width=width, height=height))
-    return sorted(marks, key=lambda mark: -mark.probability)
-
-
-def _on_canvas(centre: float, extent: float, side: int, margin: int = 8) -> tuple[float, float]:
-    start, end = (min(max(centre + way * extent / 2, margin), side - margin) for way in (-1, 1))
-    return round(start, 1), round(end - start, 1)

@@ -1,18 +1,18 @@
-"""The default model's features: why an object would be mentioned.
+"""The default model's features for clip art: why an object would be mentioned."""
 
-A saved model asks for its features by name, so a name must keep its meaning. Add new ones.
-"""
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats, Ints
-from vcray.importance.clip_art import CANVAS, EXPRESSIONS, POSES
-from vcray.importance.objects import CATEGORIES, KINDS
-from vcray.importance.relations import Relations
-from vcray.importance.scenes import Scenes
+from vcray.importance.arrays import Floats, at
+from vcray.importance.clip_art.objects import CATEGORIES, KINDS
+from vcray.importance.clip_art.pieces import CANVAS, EXPRESSIONS, POSES
+from vcray.importance.clip_art.relations import Relations
+from vcray.importance.scenes import Features
 from vcray.importance.topology import interaction
 
-Features = dict[str, Floats | Ints]
+if TYPE_CHECKING:
+    from vcray.importance.clip_art.scenes import ClipArt
 
 UNORDERED = (
     *("kind", "category", "pose", "expression"),
@@ -27,7 +27,7 @@ _NEAREST = {
 }
 
 
-def why_features(scenes: Scenes, kind_means: Floats) -> Features:
+def why_features(scenes: "ClipArt", kind_means: Floats) -> Features:
     """One value an object under each name, or NaN. `kind_means` are the 58 mean occurrences."""
     relations, usual = Relations(scenes), kind_means[scenes.kind]
     own = _own(scenes, usual) | _involvement(scenes, relations, usual)
@@ -40,7 +40,7 @@ def why_features(scenes: Scenes, kind_means: Floats) -> Features:
     )
 
 
-def _own(scenes: Scenes, usual: Floats) -> Features:
+def _own(scenes: "ClipArt", usual: Floats) -> Features:
     """What and where the object is."""
     centres, extents = (scenes.x, scenes.y), (scenes.width, scenes.height)
     across, down = (
@@ -64,7 +64,7 @@ def _own(scenes: Scenes, usual: Floats) -> Features:
     }
 
 
-def _involvement(scenes: Scenes, relations: Relations, usual: Floats) -> Features:
+def _involvement(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
     """What it holds, wears, faces, sees and is near, and who does so to it."""
     features: Features = {}
     for name in ("holds", "wears", "faces", "sees", "is_near", "covered"):
@@ -76,7 +76,7 @@ def _involvement(scenes: Scenes, relations: Relations, usual: Floats) -> Feature
     return features
 
 
-def _rivals(scenes: Scenes, usual: Floats) -> Features:
+def _rivals(scenes: "ClipArt", usual: Floats) -> Features:
     """What else there is to talk about."""
     first, second = scenes.pairs
     is_alike = scenes.category[first] == scenes.category[second]
@@ -99,31 +99,29 @@ def _rivals(scenes: Scenes, usual: Floats) -> Features:
     return features
 
 
-def _people(scenes: Scenes, relations: Relations, own: Features) -> Features:
+def _people(scenes: "ClipArt", relations: Relations, own: Features) -> Features:
     """The nearest and the farthest other person: their bearing, and where the object is to them."""
     second, reverse = scenes.pairs.second, scenes.reverse
-    near = _least(
-        scenes, relations.gap[reverse] + relations.distance / 10, scenes.is_person[second]
-    )
-    far = _least(scenes, -relations.distance, scenes.is_person[second])
-    features: Features = {"near_person_in_front": _at(relations.ahead, near)}
+    near = scenes.least(relations.gap[reverse] + relations.distance / 10, scenes.is_person[second])
+    far = scenes.least(-relations.distance, scenes.is_person[second])
+    features: Features = {"near_person_in_front": at(relations.ahead, near)}
     for name in ("ahead", "below", "gap", "distance", "from_hand", "from_foot", "from_head"):
-        features[f"near_person_{name}"] = _at(getattr(relations, name)[reverse], near)
+        features[f"near_person_{name}"] = at(getattr(relations, name)[reverse], near)
     for name in (
         *("kind", "pose", "expression", "depth", "off_centre"),
         *("has", "holds", "wears", "is_near_usual", "faces_usual"),
     ):
-        features[f"near_person_{name}"] = _at(own[name][second], near)
+        features[f"near_person_{name}"] = at(own[name][second], near)
     return features | {
-        "far_person_ahead": _at(relations.ahead[reverse], far),
-        "far_person_distance": _at(relations.distance, far),
-        "far_person_pose": _at(scenes.pose[second], far),
-        "far_person_expression": _at(scenes.expression[second], far),
+        "far_person_ahead": at(relations.ahead[reverse], far),
+        "far_person_distance": at(relations.distance, far),
+        "far_person_pose": at(scenes.pose[second], far),
+        "far_person_expression": at(scenes.expression[second], far),
         "people_have": scenes.total(own["has"][second]),
     }
 
 
-def _things(scenes: Scenes, relations: Relations, usual: Floats) -> Features:
+def _things(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
     """The nearest thing of each sort, and how near a person's hand and foot are to a small one."""
     first, second = scenes.pairs
     features: Features = {}
@@ -132,20 +130,20 @@ def _things(scenes: Scenes, relations: Relations, usual: Floats) -> Features:
         for sort, categories in _NEAREST.items()
     }
     for sort, is_among in among.items():
-        nearest = _least(scenes, relations.gap + relations.distance / 10, is_among)
+        nearest = scenes.least(relations.gap + relations.distance / 10, is_among)
         features |= {
-            f"{sort}_kind": _at(scenes.kind[second], nearest),
-            f"{sort}_usual": _at(usual[second], nearest),
-            f"{sort}_distance": _at(relations.distance, nearest),
-            f"{sort}_ahead": _at(relations.ahead, nearest),
-            f"{sort}_below": _at(relations.below, nearest),
+            f"{sort}_kind": at(scenes.kind[second], nearest),
+            f"{sort}_usual": at(usual[second], nearest),
+            f"{sort}_distance": at(relations.distance, nearest),
+            f"{sort}_ahead": at(relations.ahead, nearest),
+            f"{sort}_below": at(relations.below, nearest),
         }
     for name, reach in (("hand", relations.from_hand), ("foot", relations.from_foot)):
-        features[name] = _at(reach, _least(scenes, reach, scenes.is_person[first] & among["small"]))
+        features[name] = at(reach, scenes.least(reach, scenes.is_person[first] & among["small"]))
     return features
 
 
-def _neighbours(scenes: Scenes, relations: Relations, usual: Floats) -> Features:
+def _neighbours(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
     """What its neighbours in the `interaction` topology, and in the picture, pass to it."""
     second = scenes.pairs.second
     is_linked, closeness = interaction(scenes), np.exp(-relations.distance / _NEIGHBOURHOOD)
@@ -158,19 +156,5 @@ def _neighbours(scenes: Scenes, relations: Relations, usual: Floats) -> Features
     }.items():
         features[name] = values
         features[f"{name}_lead"] = values - scenes.total(scenes.is_person[second] * values[second])
-    features["best_link"] = _at(usual[second], _least(scenes, -usual[second], is_linked))
+    features["best_link"] = at(usual[second], scenes.least(-usual[second], is_linked))
     return features
-
-
-def _least(scenes: Scenes, key: Floats, among: Bools) -> Ints:
-    """For each object, its pair with the least key among some, or -1."""
-    pairs = np.flatnonzero(among)
-    pairs = pairs[np.lexsort((key[pairs], scenes.pairs.first[pairs]))]
-    objects, firsts = np.unique(scenes.pairs.first[pairs], return_index=True)
-    least = np.full(len(scenes.piece), -1)
-    least[objects] = pairs[firsts]
-    return least
-
-
-def _at(values: Floats | Ints, pairs: Ints) -> Floats:
-    return np.append(values, np.nan)[pairs]

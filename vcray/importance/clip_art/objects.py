@@ -1,40 +1,6 @@
 """The 58 objects of Abstract Scenes, and what people call them. The names are model-labelled."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-CATEGORIES = ("sky", "large", "Mike", "Jenny", "animal", "clothing", "food", "toy")
-
-
-class Kind(NamedTuple):
-    """One of the 58 objects. The paper calls it an instance."""
-
-    name: str
-    category: int
-    senses: tuple[str, ...]
-    """Its WordNet 3.0 synsets. Mike and Jenny have none: a proper name is like nothing else."""
-    names: tuple[str, ...]
-    """Terms that mean this object and no other, in the singular."""
-    hypernyms: tuple[str, ...]
-    """Terms that people use for it and for others like it."""
-
-
-def _category(category: str, hypernyms: str, *rows: tuple[str, str, str, str]) -> list[Kind]:
-    def terms(text: str) -> tuple[str, ...]:
-        return tuple(term.strip() for term in text.split(",") if term.strip())
-
-    return [
-        Kind(
-            name,
-            CATEGORIES.index(category),
-            terms(senses),
-            terms(f"{name}, {others}"),
-            terms(f"{own}, {hypernyms}"),
-        )
-        for name, senses, others, own in rows
-    ]
-
+from vcray.importance.vocabulary import Vocabulary, category
 
 _CHILD = "kid, child, children"
 _HAT = "hat, cap"
@@ -43,8 +9,8 @@ _BALL = "ball, toy"
 
 # Each row: name, senses, other names, near hypernyms. The order is that of the clip art's indices.
 # fmt: off
-KINDS = (
-    *_category(
+KINDS = [
+    *category(
         "sky", "",
         ("helicopter", "helicopter.n.01", "chopper, copter", "aircraft"),
         ("hot-air balloon", "hot-air_balloon.n.01",
@@ -61,7 +27,7 @@ KINDS = (
         ("rocket", "rocket.n.01", "rocket ship, rocketship, spaceship, space ship", ""),
         ("airplane", "airplane.n.01", "plane, aeroplane, air plane, jet", "aircraft"),
     ),
-    *_category(
+    *category(
         "large", "",
         ("bee spring rider", "bee.n.01, plaything.n.01",
          "bee, bumblebee, bumble bee, bee toy, toy bee, bee ride, spring rider", "toy"),
@@ -75,9 +41,9 @@ KINDS = (
         ("oak tree", "oak.n.02", "oak", "tree"),
         ("apple tree", "apple_tree.n.01", "appletree, apple, fruit tree, cherry tree", "tree"),
     ),
-    *_category("Mike", _CHILD, ("Mike", "", "boy", "")),
-    *_category("Jenny", _CHILD, ("Jenny", "", "girl", "")),
-    *_category(
+    *category("Mike", _CHILD, ("Mike", "", "boy", "")),
+    *category("Jenny", _CHILD, ("Jenny", "", "girl", "")),
+    *category(
         "animal", "animal",
         ("bear", "bear.n.01", "grizzly", ""),
         ("cat", "cat.n.01", "kitty, kitten", "pet"),
@@ -86,7 +52,7 @@ KINDS = (
         ("owl", "owl.n.01", "", "bird"),
         ("snake", "snake.n.01", "serpent", ""),
     ),
-    *_category(
+    *category(
         "clothing", "",
         ("baseball cap", "baseball_cap.n.01", "baseball hat, ball cap, star hat, star cap", _HAT),
         ("crown", "crown.n.04", "tiara", "hat"),
@@ -105,7 +71,7 @@ KINDS = (
          "glasses"),
         ("sunglasses", "sunglasses.n.01", "sun glasses, shades", "glasses"),
     ),
-    *_category(
+    *category(
         "food", "",
         ("pie", "pie.n.01", "dessert", _MEAL),
         ("pizza", "pizza.n.01", "pizza pie", _MEAL),
@@ -115,7 +81,7 @@ KINDS = (
         ("hamburger", "hamburger.n.01", "burger, cheeseburger", f"{_MEAL}, sandwich"),
         ("soda", "pop.n.02", "pop, cola, coke, drink, cup, lemonade", ""),
     ),
-    *_category(
+    *category(
         "toy", "",
         ("baseball", "baseball.n.02", "base ball, softball", _BALL),
         ("pail", "bucket.n.01", "bucket, sand pail, sand bucket", "toy"),
@@ -133,9 +99,8 @@ KINDS = (
         ("kite", "kite.n.03", "", "toy"),
         ("fire", "campfire.n.01", "campfire, camp fire, bonfire, flame", ""),
     ),
-)
+]
 # fmt: on
 
-NAMES = tuple(kind.name for kind in KINDS)
-CATEGORY_OF = np.array([kind.category for kind in KINDS])
-PEOPLE = (NAMES.index("Mike"), NAMES.index("Jenny"))
+VOCABULARY = Vocabulary(KINDS, people=("Mike", "Jenny"))
+CATEGORIES = VOCABULARY.categories

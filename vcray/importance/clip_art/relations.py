@@ -1,12 +1,15 @@
 """How the first object of each pair stands to the second: sees it, holds it, wears it, is near."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vcray.importance.arrays import Bools, Floats, Ints
-from vcray.importance.objects import CATEGORIES
-from vcray.importance.scenes import Scenes
+from vcray.importance.clip_art.objects import CATEGORIES
+
+if TYPE_CHECKING:
+    from vcray.importance.clip_art.scenes import ClipArt
 
 _ANIMAL, _CLOTHING, _FOOD, _TOY = map(CATEGORIES.index, ("animal", "clothing", "food", "toy"))
 
@@ -31,7 +34,7 @@ _GAZE_ABOVE, _GAZE_BELOW, _REACH, _HEAD, _NEAR = 60, 200, 15, 55, 40
 class Relations:
     """Arrays with one entry for each of `scenes.pairs`."""
 
-    def __init__(self, scenes: Scenes) -> None:
+    def __init__(self, scenes: "ClipArt") -> None:
         self._scenes = scenes
         self._first, self._second = scenes.pairs
         self._scale = scenes.scale[self._first]

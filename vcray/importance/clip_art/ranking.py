@@ -1,21 +1,16 @@
 """The objects of each scene, in order of importance."""
 
-import sys
-
 import numpy as np
 import pyarrow as pa
 
-from vcray.importance.model import Model
+from vcray.importance.model import Model, ranking_threads
 from vcray.importance.scenes import Scenes
 from vcray.importance.tables import object_columns
-from vcray.threads import cores
 
 
 def rank(scenes: Scenes, model: Model) -> pa.Table:
     """One row an object: scene by scene, and in each the likeliest to be important first."""
-    # On macOS, LightGBM and torch each bring an OpenMP, and several threads then crash the process.
-    threads = 1 if sys.platform == "darwin" else cores()
-    estimate, columns = model.estimate(scenes, threads), object_columns(scenes)
+    estimate, columns = model.estimate(scenes, ranking_threads()), object_columns(scenes)
     table = pa.table(columns | estimate._asdict() | {"important": estimate.important})
     order = np.lexsort((-estimate.score, -estimate.probability, scenes.scene))
     return table.take(order).add_column(1, "rank", [columns["object"].to_numpy() + 1])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vcray.importance.objects import CATEGORY_OF, PEOPLE
+from vcray.importance.clip_art.objects import VOCABULARY
 
 CANVAS = (500, 400)
 SCALES = (1.0, 0.7, 0.49)  # By depth.
@@ -42,10 +42,11 @@ class Piece(NamedTuple):
 def _pieces() -> Iterator[Piece]:
     for category, (prefix, text) in enumerate(_SIZES.items()):
         sizes = [tuple(map(int, size.split("x"))) for size in text.split()]
-        first = CATEGORY_OF.tolist().index(category)
-        for number in range(len(POSES) * len(EXPRESSIONS) if first in PEOPLE else len(sizes)):
+        first = VOCABULARY.category_of.tolist().index(category)
+        is_person = first in VOCABULARY.people
+        for number in range(len(POSES) * len(EXPRESSIONS) if is_person else len(sizes)):
             png = f"{prefix}_{number}s.png"
-            if first in PEOPLE:
+            if is_person:
                 pose, expression = divmod(number, len(EXPRESSIONS))
                 yield Piece(png, category, number, first, pose, expression, *sizes[pose])
             else:

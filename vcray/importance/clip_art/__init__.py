@@ -1,0 +1,1 @@
+"""Scenes that are clip art: the 58 objects of Abstract Scenes, as in the paper."""

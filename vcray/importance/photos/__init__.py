@@ -1,0 +1,1 @@
+"""Scenes that are photographs: the objects are COCO's 80 categories, each with its boxes."""

@@ -1,4 +1,4 @@
-"""`vcray report` on a run of a million rows with four further metrics.
+"""`vcray report` on a run of a million rows with three further metrics.
 
 The rows repeat the real scores of 200 photographs. The report is made once with no image there,
 and again with those of its gallery in place. Other members of the archives are empty.
@@ -22,9 +22,7 @@ import vcray
 from benchmarks.measure import measure
 from benchmarks.photographs import coco_files
 from tests.support.s3 import Bucket, S3Server
-from vcray.complexity.settings import ScoreSettings
-from vcray.storage.record import RunRecord
-from vcray.storage.run_folder import RunFolder
+from tests.support.stored_runs import store_scores
 
 LAYOUTS = {
     "folders": "{root}/{shard:04}/{number:07}.jpg",
@@ -32,7 +30,7 @@ LAYOUTS = {
     "zip": "{root}/all.zip!/{shard:04}/{number:07}.jpg",
     "S3": "{root}/{shard:04}/{number:07}.jpg",
 }
-METRICS = ("compression_ratio", "edge_density", "clutter", "perceived")
+METRICS = ("compression_ratio", "edge_density", "clutter")
 
 
 def store_run(folder: Path, real: pa.Table, sources: list[str]) -> None:
@@ -42,9 +40,7 @@ def store_run(folder: Path, real: pa.Table, sources: list[str]) -> None:
     random = np.random.default_rng(0)
     for name in METRICS:
         rows = rows.append_column(name, [random.normal(rows["complexity"], 0.1)])
-    RunFolder(folder).write_table(f"scores-00000-{'0' * 16}", rows)
-    settings = ScoreSettings().model_dump()
-    RunRecord(kind="score", settings=settings, inputs={}, finished=True).write(str(folder))
+    store_scores(folder, rows, metric=METRICS)
 
 
 def place(layout: str, sources: list[str], shown: dict[str, bytes], bucket: Bucket | None) -> None:

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 import vcray
+from tests.pipelines.runs import first_release_run
 from tests.support.browser import opened
 from tests.support.commands import run
 from tests.support.heads import own_head
@@ -78,6 +79,14 @@ def test_a_run_with_one_metric_goes_by_it(photos, tmp_path, only, views):
     assert f"{only.replace('_', ' ')} at the median" in html
     assert ("--metric perceived" in html) == ("usier than" not in html) == (only != "perceived")
     assert ('class="scale"' in html) == (only in {"perceived", "feature_congestion"})
+
+
+def test_a_run_of_the_first_release_goes_by_its_count_and_names_the_way_to_more(photos, tmp_path):
+    write_files(photos, {"page.png": encoded(np.concatenate([photograph()] * 8))})
+    html = html_of(first_release_run(photos, tmp_path / "run"))
+    assert list(first_tile(html)) == ["image", "distinct_regions"]
+    assert "--metric perceived" in html
+    assert html.count("0.1.0 scored it whole") == 1
 
 
 def test_a_run_of_dinov2_has_no_map_and_a_reference_of_its_own(photos, tmp_path):

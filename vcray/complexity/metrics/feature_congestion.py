@@ -136,4 +136,4 @@ def _filtered(plane: Plane, taps: Doubles, border: int = cv2.BORDER_REFLECT_101)
     return cv2.sepFilter2D(plane, -1, taps, taps, borderType=border)
 
 
-METRIC = Metric(congestion_map, has_map=True, scale=MapScale(1.25, 10, {"4": 4, "6": 6, "8": 8}))
+METRIC = Metric(congestion_map, has_map=True, scale=MapScale(1.25, 15, {"5": 5, "10": 10}))

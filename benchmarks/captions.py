@@ -27,23 +27,30 @@ LENGTHS += [48, 40, 35, 24, 12, 13, 11, 6, 5, 4, 2, 22]
 WORDS = [f"w{number}" for number in range(30_517)]
 DEVICE = find_device()
 ON_GPU = DEVICE.type == "cuda"
+PRECISIONS = [torch.float32, torch.bfloat16][: 1 + has_bfloat16(DEVICE)]
 # The recipe of full COCO on a GPU, and that of 22,000 captions on a CPU.
 FAST = replace(fast(566_747 if ON_GPU else 22_090, 768), epochs=1)
-WARM_UP, STEPS, TO_PREDICT = (20, 100, 50_000) if ON_GPU else (2, 5, 1024)
+WARM_UP, STEPS, TO_PREDICT = (20, 80, 32_768) if ON_GPU else (2, 5, 1024)
 
 
 def captions(count: int) -> list[str]:
     chance = np.random.default_rng(0)
     lengths = 9 + chance.choice(len(LENGTHS), count, p=np.divide(LENGTHS, sum(LENGTHS)))
-    return [" ".join(WORDS[at] for at in chance.integers(3000, size=n - 2)) for n in lengths]
+    words, ends = (
+        np.array(WORDS, object)[chance.integers(3000, size=lengths.sum())],
+        lengths.cumsum(),
+    )
+    return [
+        " ".join(words[start : end - 2]) for start, end in zip(ends - lengths, ends, strict=True)
+    ]
 
 
-def bert_base() -> Model:
+def bert_base(**changes: object) -> Model:
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]
     tokenizer = transformers.BertTokenizer(
         vocab={word: at for at, word in enumerate(vocabulary)}, model_max_length=128
     )
-    config = transformers.BertConfig(num_labels=1)
+    config = transformers.BertConfig(num_labels=1, **changes)
     return Model(transformers.BertForSequenceClassification(config), tokenizer)
 
 
@@ -102,20 +109,21 @@ def prediction_rate(predict: Callable[[list[str]], object]) -> float:
     return len(texts) / (now() - started)
 
 
-def show(title: str, rates: dict[str, float]) -> None:
-    print(f"\n{title:<44}captions a second  vcray is")
+def show(title: str, rates: dict[str, float], unit: str = "captions") -> None:
+    print(f"\n{title:<44}{unit:>8} a second  vcray is")
     ours = next(iter(rates.values()))
     for name, rate in rates.items():
         print(f"{name:<44}{rate:>17,.1f}  {ours / rate:>7.1f}x", flush=True)
 
 
-def main() -> None:
+def show_machine() -> None:
     transformers.logging.set_verbosity_error()
-    model, size = bert_base(), FAST.batch_size
     where = torch.cuda.get_device_name() if ON_GPU else f"CPU, {torch.get_num_threads()} threads"
     print(f"{where}; torch {torch.__version__}, transformers {transformers.__version__}")
-    precisions = [torch.float32, torch.bfloat16][: 1 + has_bfloat16(DEVICE)]
 
+
+def show_training(model: Model) -> None:
+    size = FAST.batch_size
     recipes = {
         "vcray, fast": FAST,
         "vcray, fast but with every layer learning": replace(FAST, frozen=0.0),
@@ -125,13 +133,17 @@ def main() -> None:
     }
     paper = partial(with_vcray, model, replace(PAPER, epochs=1))
     rates["the paper's recipe, batches of 10"] = training_rate(paper, PAPER.batch_size, STEPS // 2)
-    for dtype in precisions:
-        trainer = partial(with_trainer, model, dtype == torch.bfloat16)
-        rates[f"Trainer, dynamic padding, {dtype}"] = training_rate(trainer, size)
+    for dtype in PRECISIONS:
+        is_mixed = dtype == torch.bfloat16
+        trainer, steps = partial(with_trainer, model, is_mixed), STEPS if is_mixed else STEPS // 2
+        rates[f"Trainer, dynamic padding, {dtype}"] = training_rate(trainer, size, steps)
     show(f"Training, batches of {size}", rates)
 
+
+def show_prediction(model: Model) -> None:
+    size = FAST.batch_size
     rates = {"vcray": prediction_rate(lambda texts: model.predict(model.tokenize(texts), DEVICE))}
-    for dtype in precisions:
+    for dtype in PRECISIONS:
         encoder = copy.deepcopy(model.encoder).to(dtype)
         pipeline = transformers.pipeline(
             "text-classification",
@@ -142,6 +154,13 @@ def main() -> None:
         )
         rates[f"pipeline, batches of {size}, {dtype}"] = prediction_rate(pipeline)
     show("Prediction", rates)
+
+
+def main() -> None:
+    show_machine()
+    model = bert_base()
+    show_training(model)
+    show_prediction(model)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from vcray.captions.settings import GridSettings
 from vcray.extras import require_extra
 from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
-from vcray.pipelines.placement import GPUS_PER_TRIAL, GridPlacement
+from vcray.pipelines.placement import GridPlacement
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
 
@@ -20,7 +20,7 @@ def grid(
     dry_run: bool = False,
     device: Device = "auto",
     workers: int | None = None,
-    gpus_per_trial: float = GPUS_PER_TRIAL,
+    gpus_per_trial: float | None = None,
     address: str | None = None,
     **settings: Any,
 ) -> GridResult:

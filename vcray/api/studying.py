@@ -9,7 +9,6 @@ from vcray.errors import UsageError
 from vcray.garbage import few_full_collections
 from vcray.pipelines.placement import (
     CHECKPOINT_SECONDS,
-    GPUS_PER_TRIAL,
     GridPlacement,
     check_interval,
 )
@@ -31,7 +30,7 @@ def study(
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     device: Device = "auto",
     workers: int | None = None,
-    gpus_per_trial: float = GPUS_PER_TRIAL,
+    gpus_per_trial: float | None = None,
     address: str | None = None,
 ) -> StudyResult:
     """Score COCO, split it, train both tasks, run the grid and write the reports.

@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from vcray.captions.metrics import Floats
 from vcray.captions.packed import can_pack, first_token_states
 from vcray.captions.tokens import Rows, Tokens
+from vcray.captions.transfer import to_device
 from vcray.hardware import has_bfloat16
 
 # In float32, and twice as many in bfloat16. On a CPU, as many as stay in its cache.
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 16384}
+# Not cuDNN's, which plans anew for each shape.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 # On a CPU, torch keeps a kernel for each of the last 1,024 shapes. Packed batches seldom repeat
 # a shape, so that would only hold gigabytes. Both limits are read at the first multiplication.
@@ -34,10 +38,11 @@ class Network(nn.Module):
     def forward(self, tokens: Tokens) -> Tensor:
         """The logits, in float32."""
         model = self.model
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=self.is_mixed):
+        precision = torch.autocast(model.device.type, torch.bfloat16, enabled=self.is_mixed)
+        with precision, sdpa_kernel(_ATTENTION):
             if not self.is_packed:
                 arrays = tokens.padded(model.config.pad_token_id or 0, self.padded_to or 0)
-                ids, mask = (torch.from_numpy(array).long().to(model.device) for array in arrays)
+                ids, mask = (to_device(array, model.device).long() for array in arrays)
                 return torch.as_tensor(
                     model(input_ids=ids, attention_mask=mask).logits[:, 0].float()
                 )
@@ -50,13 +55,14 @@ class Network(nn.Module):
     def predict(self, tokens: Tokens, advance: Callable[[int], None] = lambda _: None) -> Floats:
         """The sigmoid of each logit (equation 4). `advance` is told of each batch that is done."""
         self.eval()
-        predictions = np.empty(len(tokens))
+        device = self.model.device
+        predictions = torch.empty(len(tokens), device=device)
         lengths = np.maximum(tokens.lengths, self.padded_to or 0)
-        room = _TOKENS_AT_ONCE[self.model.device.type] * (2 if self.is_mixed else 1)
+        room = _TOKENS_AT_ONCE[device.type] * (2 if self.is_mixed else 1)
         for rows in _of_like_length(lengths, room):
-            predictions[rows] = self(tokens[rows]).sigmoid().cpu().numpy()
+            predictions[to_device(rows, device)] = self(tokens[rows]).sigmoid()
             advance(len(rows))
-        return predictions
+        return predictions.cpu().double().numpy()
 
 
 def _of_like_length(lengths: Rows, room: int) -> Iterator[Rows]:

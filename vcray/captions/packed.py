@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from vcray.captions.tokens import Tokens
+from vcray.captions.transfer import to_device
 
 
 class _Layout(NamedTuple):
@@ -36,7 +37,7 @@ def first_token_states(model: Any, tokens: Tokens) -> Tensor:
     ids, is_real = tokens.padded(0)
     width = is_real.shape[1]
     arrays = ids[is_real], is_real.cumsum() - 1, np.flatnonzero(is_real), is_real
-    ids_end_to_end, *places = (torch.from_numpy(array).to(model.device) for array in arrays)
+    ids_end_to_end, *places = (to_device(array, model.device) for array in arrays)
     layout = _Layout(*places)
 
     states: Tensor = model.bert.embeddings(

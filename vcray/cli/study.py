@@ -10,7 +10,7 @@ from vcray.cli.columns import print_columns
 from vcray.cli.printing import printable
 from vcray.cli.tables import print_table
 from vcray.cli.trials import check_trials
-from vcray.pipelines.placement import CHECKPOINT_SECONDS, GPUS_PER_TRIAL
+from vcray.pipelines.placement import CHECKPOINT_SECONDS
 from vcray.settings import Device
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def study(
     overwrite: bool = False,
     device: Annotated[Device, Parameter(group="Where")] = "auto",
     workers: Annotated[int | None, Parameter(group="Where")] = None,
-    gpus_per_trial: Annotated[float, Parameter(group="Where")] = GPUS_PER_TRIAL,
+    gpus_per_trial: Annotated[float | None, Parameter(group="Where")] = None,
     address: Annotated[str | None, Parameter(group="Where")] = None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> None:
@@ -49,7 +49,7 @@ def study(
         overwrite: Start afresh, with no earlier settings. This removes only what vcray wrote.
         device: For training and the grid. auto takes GPUs if the cluster has or can start them.
         workers: How many processes train a model, and how many trials run at once.
-        gpus_per_trial: A trial's share of a GPU. Give more if the GPU runs out of memory.
+        gpus_per_trial: A trial's share of a GPU. Default: a quarter, or what its memory needs.
         address: HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray.
         checkpoint_seconds: How long to train between checkpoints.
     """

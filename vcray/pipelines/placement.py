@@ -6,7 +6,6 @@ from vcray.errors import UsageError
 from vcray.settings import Device, Settings
 
 CHECKPOINT_SECONDS = 120
-GPUS_PER_TRIAL = 0.25
 
 
 def check_interval(checkpoint_seconds: float) -> None:
@@ -31,5 +30,5 @@ class GridPlacement(Placement):
 
     workers: int | None = Field(default=None, ge=1, le=65536)
     """How many trials run at once. Default: as many as the GPUs hold, or else one a core."""
-    gpus_per_trial: float = Field(default=GPUS_PER_TRIAL, ge=0.01, le=1)
-    """A trial's share of a GPU. Give more if the GPU runs out of memory."""
+    gpus_per_trial: float | None = Field(default=None, ge=0.01, le=1)
+    """A trial's share of a GPU. Default: a quarter, or more if it needs more of the memory."""

@@ -25,6 +25,7 @@ from vcray.captions.training.optimizer import (
     set_learning_rate,
 )
 from vcray.captions.training.state import State
+from vcray.captions.transfer import to_device
 from vcray.errors import VcrayError
 
 _SECONDS_BETWEEN_REPORTS = 0.5  # Reading the loss makes a GPU's queue run dry.
@@ -130,7 +131,7 @@ class _Learner:
         tokens = self._disturb(job.train.tokens[batch], state.step < steps * (1 - job.recipe.calm))
         share = np.arange(self.rank, len(batch), self.workers)
         rows = share if len(share) else np.arange(1)  # With no weight: all must join in each step.
-        truth = torch.from_numpy(job.train.truth[batch[rows]]).to(self.device, torch.float32)
+        truth = to_device(job.train.truth[batch[rows]].astype(np.float32), self.device)
         logits = self.replica(tokens[rows])
         if job.task == "regression":
             loss = functional.mse_loss(logits.sigmoid(), truth)

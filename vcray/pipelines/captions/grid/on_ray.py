@@ -28,16 +28,19 @@ class Slots(NamedTuple):
     gpus: float
 
     def __str__(self) -> str:
-        each = f"{self.gpus:g} GPU" if self.gpus else f"{self.cpus:g} CPU{'s' * (self.cpus != 1)}"
+        each = f"{self.gpus:.2g} GPU" if self.gpus else f"{self.cpus:g} CPU{'s' * (self.cpus != 1)}"
         return f"up to {self.trials:,} at once, with {each} each"
 
 
-def find_slots(placement: GridPlacement, on_cluster: bool, trials: int) -> Slots:
+def find_slots(placement: GridPlacement, on_cluster: bool, trials: int, parcel: "Parcel") -> Slots:
     """A core does more for a trial of its own than as a thread of another's."""
     every = find_resources(placement.model_copy(update={"workers": None}), on_cluster, elastic=True)
     if every.gpus:
-        room = every.workers * int(1 / placement.gpus_per_trial)
-        return Slots(min(placement.workers or room, room, trials), 0, placement.gpus_per_trial)
+        from vcray.pipelines.captions.grid.gpu_share import find_gpu, share_of
+
+        share = placement.gpus_per_trial or share_of(find_gpu(), parcel)
+        room = every.workers * int(1 / share)
+        return Slots(min(placement.workers or room, room, trials), 0, share)
     cores = int(max(every.workers * every.cpus, ray.cluster_resources().get("CPU", 0)))
     on_cpus = {"device": "cpu", "workers": placement.workers or min(cores, trials)}
     return Slots(*find_resources(placement.model_copy(update=on_cpus), on_cluster, elastic=True))

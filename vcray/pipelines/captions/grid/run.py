@@ -104,6 +104,7 @@ def _run(
     """The value is how many trials failed."""
     from vcray.pipelines.captions.grid.on_ray import find_slots
     from vcray.pipelines.captions.grid.parcel import Base, Parcel
+    from vcray.pipelines.resources import check_resources
     from vcray.pipelines.runtime import ray_session
 
     cells = [trial.cell for trial in todo]
@@ -111,13 +112,15 @@ def _run(
     base = Base.load(settings, {cell.seed for cell in cells})
     say_starting(f"for {len(todo):,} of {asked_for:,} trials")
     with ray_session(placement.address, None) as on_cluster:
+        check_resources(placement.model_copy(update={"workers": None}), on_cluster)
+        parcel = Parcel.of(settings, cells, base, data)
         # By the trials asked for, not those left: a resumed trial then has the same threads.
-        slots = find_slots(placement, on_cluster, asked_for)
+        slots = find_slots(placement, on_cluster, asked_for, parcel)
         folder.begin()
         if lacking:
             folder.add(lacking)
         try:
-            return _watch(todo, Parcel.of(settings, cells, base, data), slots, data, folder)
+            return _watch(todo, parcel, slots, data, folder)
         finally:
             folder.write_rows()
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server models heads importance-model percentiles versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -34,6 +34,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.importance
 	$(BIN)/python -m benchmarks.importance_coco
 	$(BIN)/python -m benchmarks.captions
+	$(BIN)/python -m benchmarks.builtin_captions
 	$(BIN)/python -m benchmarks.hypernyms
 	$(BIN)/python -m benchmarks.grid
 
@@ -85,6 +86,10 @@ versions: install
 # The base install's dependencies, so that the long tests can install vcray with no network.
 wheels: install
 	$(BIN)/pip download --quiet --constraint constraints.txt --dest .venv/wheels hatchling .
+
+# Refits the caption model that ships in the package. Run it after changing the small network.
+caption-model: install
+	$(BIN)/python -m caption_model
 
 # Refits the heads that ship in the package, but the small network's.
 heads: install

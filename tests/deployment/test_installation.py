@@ -49,7 +49,7 @@ def test_the_sdist_can_start_a_cluster_and_is_small(built):
     with tarfile.open(built["sdist"]) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
     assert {"cluster.yaml", "infra/stack.yaml", "jobs/runtime-env.yaml"} <= names
-    assert built["sdist"].stat().st_size < 11_000_000  # The network may take 6 MB of that.
+    assert built["sdist"].stat().st_size < 16_000_000  # The models take most of that.
 
 
 @pytest.mark.long
@@ -66,6 +66,7 @@ def test_the_demo_runs_in_a_new_environment_without_torch(built, source, tmp_pat
 
     assert "The table is in vcray-demo" in run("demo", command=[command], **alone).stdout
     assert pq.read_table(tmp_path / "vcray-demo")["complexity"].drop_null().length() == 10
+    assert "perceived" in run("predict", "builtin", "a market", command=[command], **alone).stdout
     assert "torch" not in run("freeze", command=(python, "-m", "pip"), **alone).stdout
     where = run("-c", "import vcray; print(vcray.__file__)", command=[python], **alone).stdout
     assert where.startswith(str(tmp_path))

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from vcray.api.missing_scores import advising_on_missing_scores
 from vcray.api.sentences import sentences_of
+from vcray.captions import builtin
 from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
 from vcray.extras import require_extra
@@ -104,16 +105,18 @@ def predict(
 ) -> pa.Table:
     """A row for each of the captions, or for each row of the table `input`, in their order.
 
-    With `output`, Ray Data does the work. `explain` adds each caption's `words`, their `masked`
-    forms and their `effects`. Further keywords are the fields of `PredictSettings`.
+    `model` is "builtin", or a folder from `train`, for which Ray Data does the work if there is an
+    `output`. `explain` adds each caption's `words`, their `masked` forms and their `effects`.
+    Further keywords are the fields of `PredictSettings`.
     """
     chosen = PredictSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
     sentences = sentences_of(captions)
-    if not store_of(location := locate(model)).stat(location):
+    is_builtin = model == builtin.NAME
+    if not (is_builtin or store_of(location := locate(model)).stat(location)):
         raise UsageError(
             f"The model is missing: {os.fspath(model)!r} is not a folder from `vcray train`.\n"
-            'Name the model first, and then the captions: vcray predict MODEL "a sentence"'
+            'Name the model first, and then the captions: vcray predict builtin "a sentence"'
         )
     if bool(sentences) == (input is not None):
         raise UsageError("Give either captions, or a table of them with --input.")
@@ -123,13 +126,24 @@ def predict(
         raise UsageError("--address, --workers and --overwrite go with an output folder: add -o.")
     if explain and (output is not None or chosen.per_image):
         raise UsageError("--explain prints captions: leave out -o and --per-image.")
-    require_extra("text")
-    from vcray.pipelines.captions.predict import predict_rows, predict_run, read_captions
+    if not is_builtin:
+        require_extra("text")
+    elif address or workers or device == "gpu":
+        raise UsageError(
+            "builtin runs in this process: leave out --address, --workers and --device."
+        )
+    from vcray.pipelines.captions.predict import predict_rows, predict_run
+    from vcray.pipelines.captions.predict_builtin import builtin_rows, builtin_run
+    from vcray.pipelines.captions.predictions import read_captions
 
     if input is None:
         rows = pa.table({"caption": [sentence.strip() for sentence in sentences]})
     else:
         rows = read_captions(input, chosen)
+    if is_builtin and output is None:
+        return builtin_rows(rows, chosen, explain=explain)
+    if is_builtin and output is not None:
+        return builtin_run(rows, output, chosen, overwrite=overwrite)
     if output is None:
         return predict_rows(model, rows, chosen, placement.device, explain)
     return predict_run(model, rows, output, chosen, placement, overwrite=overwrite)

@@ -28,7 +28,7 @@ def hypernymize(
     if bool(captions) == (table is not None):
         raise UsageError("Give either captions, or a table of them with --input.")
     if table is not None:
-        from vcray.pipelines.captions.predict import read_captions
+        from vcray.pipelines.captions.predictions import read_captions
 
         captions = read_captions(table, PredictSettings())["caption"].to_pylist()
     masked = vcray.hypernymize(captions, **dict(settings))

@@ -13,7 +13,13 @@ from vcray.cli.tables import print_table
 from vcray.pipelines.placement import Placement
 from vcray.progress import say
 
-_FORMATS = {"prediction": ".3f", "distinct_regions": ".0f", "captions": ",", "caption": ""}
+_FORMATS = {
+    "prediction": ".3f",
+    "distinct_regions": ".0f",
+    "perceived": ".3f",
+    "captions": ",",
+    "caption": "",
+}
 
 
 def predict(
@@ -28,10 +34,10 @@ def predict(
     settings: Annotated[PredictSettings, Parameter(name="*", group="Settings")] = PredictSettings(),
     placement: Annotated[Placement, Parameter(name="*", group="Where")] = Placement(),
 ) -> None:
-    """Predict complexity from captions: on Ray Data into a Parquet table with -o, or else here.
+    """Predict complexity from captions. Print it, or with -o write a Parquet table.
 
     Args:
-        model: A folder that `vcray train` wrote.
+        model: builtin, which ships with vcray, or a folder that `vcray train` wrote.
         captions: Sentences, each in quotes.
         table: A CSV or Parquet table with a caption column, local or s3://.
         output: A folder, local or s3://. The same command again does only what is missing.

@@ -1,0 +1,1 @@
+"""How the caption model in the package is made. None of this ships."""

@@ -41,9 +41,7 @@ def find_in_file(sources: list[str], index: ArchiveIndex) -> list[Entry]:
         if kind == "image":
             entries.append(Entry.of(file, file.name, kind))
         else:
-            members = (
-                m for m in index.members(file, kind) if m.is_image and escaped(m.key) in keys
-            )
+            members = (m for m in index.members(file, kind) if escaped(m.key) in keys)
             entries += [Entry.of(file, "", kind, member) for member in members]
     return entries
 

@@ -292,7 +292,9 @@ Resources:
             - { Name: feature_congestion, Type: double }
             - { Name: luminance, Type: double }
             - { Name: perceived, Type: double }
+            - { Name: sae, Type: double }
             - { Name: subband_entropy, Type: double }
+            - { Name: uae, Type: double }
   WorkGroup:
     Type: AWS::Athena::WorkGroup
     Properties:

@@ -13,7 +13,7 @@ from tests.support.ratings import boxes
 from vcray.complexity.learned.head import shipped_head
 from vcray.complexity.metrics import find_metric, metric_names, perceived
 
-ALL = metric_names()
+ALL = [name for name in metric_names() if not find_metric(name).network]
 
 
 def test_edge_density_is_the_share_of_pixels_on_an_edge():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -98,7 +99,8 @@ class Scorer:
     def _embed(self, name: str, measured: list[Values]) -> None:
         """Replace each piece's input to the network by its features."""
         inputs, size = [piece for values in measured for piece in values[name]], self.batch_size
-        stacks = (np.stack(inputs[at : at + size]) for at in range(0, len(inputs), size))
+        runs = (list(run) for _shape, run in groupby(inputs, np.shape))
+        stacks = (np.stack(run[at : at + size]) for run in runs for at in range(0, len(run), size))
         rows = (row for stack in stacks for row in self.networks[name](stack))
         for values in measured:
             values[name] = [next(rows) for _piece in values[name]]

@@ -4,7 +4,6 @@ It reads the published checkpoint itself, which spares each worker the import of
 Only the matrix products are in `dtype`: the sums that run through the layers stay in float32.
 """
 
-import os
 from typing import NamedTuple
 
 import torch
@@ -13,14 +12,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from vcray.complexity.arrays import Floats, Uint8s
+from vcray.complexity.learned.tensors import standardized
 
 _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
-_MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet's colours.
 
 Affine = tuple[Tensor, Tensor]
-
-# OpenMP's threads do not survive a fork, and a child that used them would wait for ever.
-os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 class _Layer(NamedTuple):
@@ -40,7 +36,6 @@ class Dinov2:
     ) -> None:
         weights = {name: tensor.to(device) for name, tensor in load(checkpoint).items()}
         self._device, self._dtype = device, dtype
-        self._mean, self._spread = 255 * torch.tensor([_MEAN, _SPREAD], device=device)
         self._patches = _affine(weights, "embeddings.patch_embeddings.projection")
         self._layers = [_layer(weights, f"encoder.layer.{n}", dtype) for n in range(_LAYERS)]
 
@@ -52,8 +47,8 @@ class Dinov2:
     @torch.inference_mode()
     def __call__(self, images: Uint8s) -> Floats:
         """For each layer: the mean and spread of its normalised patches, and its class token."""
-        colors = (torch.from_numpy(images).to(self._device) - self._mean) / self._spread
-        patches = functional.conv2d(colors.permute(0, 3, 1, 2), *self._patches, stride=_PATCH)
+        colors = standardized(images, self._device)
+        patches = functional.conv2d(colors, *self._patches, stride=_PATCH)
         patches = (patches + self._positions).flatten(2).transpose(1, 2)
         tokens = torch.cat([self._class_token.expand(len(images), -1, -1), patches], dim=1)
         summaries = []

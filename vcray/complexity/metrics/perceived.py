@@ -1,14 +1,13 @@
 """What a network makes of the whole image, for a linear head: vcray's small one, or DINOv2."""
 
 import math
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vcray.complexity.arrays import Floats, Uint8s
 from vcray.complexity.learned import small
+from vcray.complexity.learned.hub import checkpoint_of
 from vcray.complexity.metric import Embed, Features, MapScale, Metric, Network
 from vcray.complexity.pixels import Pixels
-from vcray.errors import VcrayError
 
 if TYPE_CHECKING:
     import torch
@@ -28,17 +27,8 @@ def squeezed(pixels: Pixels) -> Uint8s:
 
 
 def fetch() -> bytes:
-    """From Hugging Face's cache, or else downloaded into it."""
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return Path(hf_hub_download(MODEL, "model.safetensors", revision=REVISION)).read_bytes()
-    except Exception as error:  # Its HTTP library's errors come through as they are.
-        reason = str(error).strip().partition("\n")[0]
-        raise VcrayError(
-            f"Cannot download {MODEL}: {reason}\nOn a machine with a network, run "
-            f"`hf download {MODEL} --revision {REVISION}`, and copy ~/.cache/huggingface here."
-        ) from error
+    """DINOv2's weights."""
+    return checkpoint_of(MODEL, REVISION).read_bytes()
 
 
 def _load(weights: bytes, device: "torch.device", dtype: "torch.dtype") -> Embed:

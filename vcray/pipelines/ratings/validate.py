@@ -8,8 +8,6 @@ from vcray.complexity.learned import fitting
 from vcray.complexity.metrics import PAPERS, find_metric, metric_names
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
-from vcray.errors import VcrayError
-from vcray.extras import require_extra
 from vcray.pipelines.ratings.measured import Measured, measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import make_scorer
@@ -20,10 +18,14 @@ from vcray.settings import Device
 def validate_run(
     rated: RatedImages, settings: ScoreSettings, device: Device, workers: int | None
 ) -> Validation:
-    """The paper's two counts and the metrics that were named, or `only` those: by default, all."""
+    """The paper's two counts and the metrics that were named, or `only` those.
+
+    By default it takes all that need no torch.
+    """
     if not settings.only:
         is_named = settings.head or settings.metric or "metric" in settings.model_fields_set
-        only = (PAPERS,) if is_named else (PAPERS, *_installed())
+        quick = [name for name in metric_names() if not find_metric(name).network]
+        only = (PAPERS,) if is_named else (PAPERS, *quick)
         settings = settings.model_copy(update={"only": only})
     scorer = make_scorer(settings)
     measured = measure(rated, scorer, device, workers)
@@ -50,13 +52,3 @@ def _cross_validated(metric: str, measured: Measured) -> Iterator[Agreement]:
         yield from compare(metric, "per_category", fitting.per_category(examples))
         yield from compare(metric, "one_head", fitting.one_head(examples))
         yield from compare(metric, "left_out", fitting.left_out(examples))
-
-
-def _installed() -> Iterator[str]:
-    for name in metric_names():
-        try:
-            if network := find_metric(name).network:
-                require_extra(network.extra)
-            yield name
-        except VcrayError as error:
-            say(f"Leaving out {name}. {error}")

@@ -30,6 +30,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.decoding
 	$(BIN)/python -m benchmarks.perceived
 	$(BIN)/python -m benchmarks.metrics
+	$(BIN)/python -m benchmarks.matching
 	$(BIN)/python -m benchmarks.galleries
 	$(BIN)/python -m benchmarks.importance
 	$(BIN)/python -m benchmarks.importance_coco
@@ -65,7 +66,7 @@ s3-server: .tools/bin/weed
 .tools/bin/weed:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs
 
-# The encoder that the tests fine-tune, and perceived's network. The tests fetch them themselves
+# The encoder that the tests fine-tune, DINOv2 and VGG16. The tests fetch them themselves
 # where there is a network.
 models: install
 	$(BIN)/python -c "from transformers import AutoModel, AutoTokenizer; \
@@ -74,6 +75,7 @@ models: install
 	from vcray.complexity.metrics.perceived import MODEL, REVISION; \
 	snapshot_download(MODEL, revision=REVISION, allow_patterns=['*.json', '*.safetensors'])"
 	$(BIN)/hf download --quiet facebook/detr-resnet-50 config.json preprocessor_config.json model.safetensors
+	$(BIN)/python -c "from vcray.complexity.learned.vgg16 import VGG16; VGG16.fetch()"
 
 # Pins the nodes and the image to the versions in .venv, on which the tests run.
 versions: install
@@ -95,6 +97,8 @@ caption-model: install
 heads: install
 	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" --metric clutter \
 	-o vcray/complexity/learned/clutter.json --overwrite
+	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" --metric sae \
+	-o vcray/complexity/learned/sae.json --overwrite
 	$(BIN)/vcray calibrate "$$VCRAY_TEST_DATA/savoias" "$$VCRAY_TEST_DATA"/rated/*/ --network dinov2 \
 	-o vcray/complexity/learned/dinov2.json --overwrite
 

@@ -31,7 +31,7 @@ from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.pipelines.captions import predict
 from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.names import free_names
-from vcray.pipelines.select.settings import SelectSettings, amount_of
+from vcray.pipelines.select.settings import SelectSettings
 from vcray.pipelines.study.settings import StudySettings
 from vcray.storage.patterns import expand
 from vcray.storage.record import RunRecord
@@ -207,7 +207,7 @@ def names(content, folder):
     """Shares, globs, image keys and the names of copies."""
     text = content.decode(errors="ignore").replace("\0", "")
     with suppress(VcrayError):
-        assert 1 <= amount_of(SelectSettings.of(top=text).top, 50) <= 50
+        assert 1 <= SelectSettings.of(top=text).ends_of(50)["top"] <= 50
 
     lines = text.split("\n")
     keys = [Key.of(line, "") for line in lines]

@@ -56,6 +56,11 @@ def write_inputs(folder, data):
     write_files(folder, {"train2017.zip": zipped(photos), "shards/0.tar": tarred(photos)})
 
     write_rated(folder / "stimuli", 24)
+    words = ["image,condition,frequency"]
+    for n, path in enumerate(sorted((folder / "coco").glob("*/*.jpg"))):
+        copy(path, folder / "pictures" / ("animals", "tools")[n % 2] / path.name)
+        words.append(f"{path.name},{('living', 'nonliving')[n % 2]},{n % 7}")
+    (folder / "words.csv").write_text("\n".join(words))
     copy(data / "savoias/Ground truth", folder / "savoias/Ground truth")
     for name in (f"Images/{kind}/{n}.jpg" for kind in ("Scenes", "Objects") for n in range(24)):
         copy(data / "savoias" / name, folder / "savoias" / name)

@@ -181,6 +181,8 @@ COPIES = {
 def check_copies(copies):
     table = list(csv.DictReader(copies.pop("scores.csv").decode().splitlines()))
     assert json.loads(copies.pop("_run.json"))["finished"]
+    assert b"were scored with vcray" in copies.pop("methods.txt")
+    assert copies.pop("references.bib").startswith(b"@")
     assert {row["file"]: int(row["distinct_regions"]) for row in table} == {
         name: vcray.score_image(content).distinct_regions for name, content in copies.items()
     }

@@ -1,6 +1,7 @@
 """`vcray select`."""
 
 import sys
+from contextlib import nullcontext, redirect_stdout
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -9,7 +10,6 @@ import vcray
 from vcray.cli.printing import printable, printable_lines
 from vcray.cli.tables import print_table
 from vcray.pipelines.select.settings import SelectSettings
-from vcray.progress import say
 
 
 def select(
@@ -18,6 +18,7 @@ def select(
     *,
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     coco: str | None = None,
+    table: str | None = None,
     json: bool = False,
     settings: Annotated[SelectSettings, Parameter(name="*", group="Which")] = SelectSettings(),
 ) -> None:
@@ -27,13 +28,17 @@ def select(
         run: A score run or a study, local or s3://.
         output: A new .txt list, .csv or .parquet table, or else a folder for copies and scores.
         coco: A COCO annotation file, whose part about the picked images goes to -o NEW.json.
+        table: Your own CSV, xlsx or Parquet, with a row for each image, for --by and --match.
         json: Print the rows as JSON Lines, and nothing else.
     """
-    selection = vcray.select(run, output, coco=coco, **dict(settings))
+    selection = vcray.select(run, output, coco=coco, table=table, **dict(settings))
     if json:
         print_table(selection.table, json=True)
     elif output is None:
         paths = selection.as_list()
         print(printable_lines(paths) if sys.stdout.isatty() else paths, end="", flush=True)
     where = "" if output is None else f" They are in {output}"
-    (print if where and not json else say)(printable(selection.summary + where))
+    with nullcontext() if where and not json else redirect_stdout(sys.stderr):
+        if selection.balance is not None:
+            print_table(selection.balance.drop_columns("matched"), json=False)
+        print(printable(selection.summary + where))

@@ -61,11 +61,15 @@ class RankedScores:
         ]
         self.metrics = [name for name in self._numeric if name not in _NOT_METRICS]
 
-    def rank(self, metric: str, where: str = "true", seed: int = 0) -> Ranking:
-        """The images that have this metric and meet the condition."""
+    def require_metric(self, metric: str) -> None:
+        """Refuse a name that is not that of a column of numbers."""
         if metric.lower() not in map(str.lower, self._numeric):
             has = ", ".join(self.metrics)
             raise MissingColumnError(f"The run has no metric {metric}. It has {has}.", metric)
+
+    def rank(self, metric: str, where: str = "true", seed: int = 0) -> Ranking:
+        """The images that have this metric and meet the condition."""
+        self.require_metric(metric)
         value = f"{quoted(metric)}::DOUBLE"
         images = self.ask(
             f"SELECT {value} AS value, source, image FROM (FROM scores WHERE {where}\n) "
@@ -83,6 +87,10 @@ class RankedScores:
         )
         among_equals = places - np.searchsorted(ranking.values, values)
         sources = tied["source"].take(np.searchsorted(tied["value"], values) + among_equals)
+        return self.rows_of(sources)
+
+    def rows_of(self, sources: pa.ChunkedArray) -> pa.Table:
+        """The whole rows of these images, in this order."""
         self._define("wanted", pa.table({"source": sources, "place": np.arange(len(sources))}))
         return self.ask(
             "SELECT scores.* FROM scores JOIN wanted USING (source) ORDER BY wanted.place"

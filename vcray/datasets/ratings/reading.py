@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from vcray.datasets.image_rows import IMAGE_COLUMNS, image_keys
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.names import suffix
-from vcray.datasets.keys import Key, plain_id
 from vcray.datasets.ratings.rated import RatedImages, Rating, join_ratings
 from vcray.datasets.ratings.savoias import is_savoias, read_savoias
 from vcray.datasets.tables import column_name, read_table
@@ -12,18 +12,6 @@ from vcray.errors import VcrayError
 from vcray.storage.stores import find, store_of
 
 _TABLES = (".csv", ".tsv", ".xlsx")
-# The first that a table has counts. In a folder from `vcray select`, `file` names the copy.
-_IMAGE_COLUMNS = (
-    "file",
-    "image",
-    "file_name",
-    "filename",
-    "image_name",
-    "path",
-    "image_id",
-    "stimulus",
-    "name",
-)
 _RATING_COLUMNS = ("rating", "mean_rating", "gt", "complexity", "score")
 
 
@@ -46,6 +34,7 @@ def _table_in(folder: str) -> str:
     tables = [
         file
         for file in store_of(folder).children(folder)
+        if file.name != "balance.csv"  # `vcray select` writes it beside its scores.csv.
         if suffix(file.name) in _TABLES and not file.name.startswith((".", "~$"))  # Lock files.
     ]
     if len(tables) != 1:
@@ -59,19 +48,17 @@ def _table_in(folder: str) -> str:
 
 def _read_ratings(location: str, columns: Sequence[str]) -> tuple[list[Rating], int]:
     """The rows that are filled in, and how many are not."""
-    table = read_table(location, dict.fromkeys([*_IMAGE_COLUMNS, *columns, "category"]))
-    names = table.texts(column := table.require(*_IMAGE_COLUMNS))
-    if column == "image_id":
-        names = [plain_id(table, name) for name in names]
+    table = read_table(location, dict.fromkeys([*IMAGE_COLUMNS, *columns, "category"]))
+    keys = image_keys(table)
     if len(present := [name for name in columns if name in table]) != 1:
         problem = " and ".join(present) or f"no column named {' or '.join(columns)}"
         raise VcrayError(f"{location} has {problem}. Name the ratings with --column NAME.")
-    rows = zip(names, table.numbers(present[0]), table.texts("category"), strict=True)
+    rows = zip(keys, table.numbers(present[0]), table.texts("category"), strict=True)
     spellings: dict[str, str] = {}  # Art and art are one category.
     ratings = [
-        Rating(Key.of(name, ""), value, spellings.setdefault(category.casefold(), category))
-        for name, value, category in rows
-        if name and value is not None
+        Rating(key, value, spellings.setdefault(category.casefold(), category))
+        for key, value, category in rows
+        if key.image and value is not None
     ]
     if not ratings:
         raise VcrayError(f"{location} holds no ratings.")

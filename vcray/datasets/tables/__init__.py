@@ -3,11 +3,11 @@
 from collections.abc import Collection
 
 from vcray.datasets.tables.delimited import read_csv
-from vcray.datasets.tables.headers import column_name
 from vcray.datasets.tables.parquet import read_parquet, read_parts
 from vcray.datasets.tables.table import Table
 from vcray.datasets.tables.workbooks import read_xlsx
 from vcray.storage.stores import find
+from vcray.wording import column_name
 
 __all__ = ["Table", "column_name", "read_table"]
 

@@ -1,6 +1,5 @@
 """Which row is a table's header, and where the wanted columns are in it."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -8,6 +7,7 @@ from typing import NamedTuple, TypeVar
 import pyarrow as pa
 
 from vcray.errors import VcrayError
+from vcray.wording import column_name
 
 Row = list[str]
 Choice = TypeVar("Choice")
@@ -33,11 +33,6 @@ class Header(NamedTuple):
             for name, at in self.places.items():
                 columns[name].append(row[at] if at < len(row) else "")
         return pa.table(columns, pa.schema(dict.fromkeys(columns, pa.large_string())))
-
-
-def column_name(title: str) -> str:
-    """`Image ID` is `image_id`."""
-    return re.sub(r"[\s-]+", "_", title.strip().lower())
 
 
 def find_header(

@@ -27,8 +27,10 @@ _ANY_NAME = re.compile("(?s).*")
 _THREADS = 8
 
 
-def copy_images(picked: pa.Table, index: ArchiveIndex, folder: str, record: RunRecord) -> pa.Table:
-    """Copy byte for byte, and return the rows with a first column `file`.
+def copy_images(
+    picked: pa.Table, index: ArchiveIndex, folder: str, record: RunRecord, beside: dict[str, bytes]
+) -> pa.Table:
+    """Copy byte for byte, add the files `beside`, and return the rows with a first column `file`.
 
     The folder is new or empty, or else this very selection has begun in it, and now goes on.
     """
@@ -39,7 +41,9 @@ def copy_images(picked: pa.Table, index: ArchiveIndex, folder: str, record: RunR
         raise VcrayError(f"{folder} holds another selection. Choose an empty folder or a new one.")
     entries = _unchanged_entries(picked, index)
     groups = picked["group"].to_pylist() if "group" in picked.column_names else [""] * len(picked)
-    paths = free_names(zip(groups, picked["image"].to_pylist(), strict=True), (_SCORES, RECORD))
+    paths = free_names(
+        zip(groups, picked["image"].to_pylist(), strict=True), (_SCORES, RECORD, *beside)
+    )
     names = {entry.source: path for entry, path in zip(entries, paths, strict=True)}
 
     def copy(read: tuple[Entry, Content]) -> None:
@@ -55,7 +59,8 @@ def copy_images(picked: pa.Table, index: ArchiveIndex, folder: str, record: RunR
         for _done in map_ahead(copy, read_scattered(entries), _THREADS, room=_THREADS):
             advance(1)
     table = picked.add_column(0, "file", pa.array(names.values()))
-    _put(folder, _SCORES, table_bytes(table, _SCORES))
+    for name, content in {_SCORES: table_bytes(table, _SCORES), **beside}.items():
+        _put(folder, name, content)
     record.finish({"images": len(table)}, {"copy": time.monotonic() - started}).write(folder)
     return table
 

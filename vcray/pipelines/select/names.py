@@ -28,7 +28,7 @@ def free_names(wishes: Iterable[tuple[str, str]], reserved: Iterable[str]) -> li
 
     A path without an image's ending stays free with any of them.
     """
-    paths = [[*filter(None, [subfolder]), *_parts(image)] for subfolder, image in wishes]
+    paths = [_within(subfolder, image) for subfolder, image in wishes]
     taken = set(map(_key, reserved))
     for parts in paths:
         if len(parts) > 1 and _key(parts[0]) in taken:
@@ -45,6 +45,13 @@ def free_names(wishes: Iterable[tuple[str, str]], reserved: Iterable[str]) -> li
         taken.update(_key(name + end) for end in later)
         names.append(name)
     return names
+
+
+def _within(subfolder: str, image: str) -> list[str]:
+    """The subfolder is one level, and is not repeated where the image's name begins with it."""
+    if not subfolder:
+        return _parts(image)
+    return [*_parts(subfolder.replace("/", "_")), *_parts(image.removeprefix(f"{subfolder}/"))]
 
 
 def _parts(image: str) -> list[str]:

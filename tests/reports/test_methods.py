@@ -1,9 +1,13 @@
 """The paragraph for a paper's Methods, and its references."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+import vcray
+from tests.support.pictures import png, write_files
+from tests.support.stored_runs import scored_run
 from vcray.complexity.learned.head import shipped_head
 from vcray.complexity.metrics import ALWAYS, metric_names
 from vcray.complexity.settings import ScoreSettings
@@ -79,3 +83,13 @@ def test_bibtex_is_ascii_with_balanced_braces_and_keys_of_its_own():
         assert work.bibtex.count("{") == work.bibtex.count("}")
         assert not re.search(r"(?<!\\)[&%#]", work.bibtex)
     assert len({work.bibtex.partition(",")[0] for work in WORKS}) == len(WORKS)
+
+
+def test_a_runs_report_has_the_methods_and_the_bibtex(tmp_path):
+    images = write_files(tmp_path / "in", {f"{n}.png": png(n) for n in range(3)})
+    run = scored_run(tmp_path / "run", images, only=["perceived", "subband_entropy"])
+    page = Path(vcray.report(run)).read_text()
+    assert "Subband entropy (Rosenholtz et al., 2007)" in page
+    assert "ratings of SAVOIAS (Saraee et al., 2020), MultiPic" in page
+    assert "@article{rosenholtz2007," in page
+    assert "Comaniciu" not in page

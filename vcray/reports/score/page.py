@@ -17,6 +17,7 @@ from vcray.complexity.region_drawing import DISTINCT, REPEATED
 from vcray.progress import say
 from vcray.reports.figures import histogram
 from vcray.reports.frame import fill
+from vcray.reports.methods import methods_of
 from vcray.reports.score.folders import compare_folders
 from vcray.reports.score.pictures import IMAGE, Row, pictures_of
 from vcray.reports.score.scorer import scorer_of
@@ -92,6 +93,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         colors={"scale": COLORS, "distinct": DISTINCT, "repeated": REPEATED},
         comparison=comparison,
         failures=failures,
+        methods=methods_of(folder.location, record, list(percentiles)),
     )
 
 

@@ -14,6 +14,7 @@ from vcray.complexity.settings import ScoreSettings
 from vcray.reports import references
 from vcray.reports.methods import methods_of
 from vcray.storage.record import RunRecord
+from vcray.storage.run_folder import RunFolder
 
 WORKS = [work for work in vars(references).values() if isinstance(work, references.Reference)]
 
@@ -29,7 +30,7 @@ def methods(folder, columns, heads=(), format_version=2, **settings):
         inputs={},
         digests={head.metric: head.digest for head in heads},
     )
-    return methods_of(str(folder), record, columns)
+    return methods_of(RunFolder(folder), record, columns)
 
 
 @pytest.mark.parametrize("metric", [*metric_names(), "distinct_regions"])

@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from vcray.complexity.learned.head import Head, shipped_head
 from vcray.complexity.metrics import ALWAYS, PAPERS
 from vcray.complexity.settings import ScoreSettings
-from vcray.errors import VcrayError
 from vcray.reports import references as works
 from vcray.reports.references import Reference
-from vcray.storage.file import join
+from vcray.reports.score_record import head_of, settings_of
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import settings_in
-from vcray.storage.stores import read_if_there
+from vcray.storage.run_folder import RunFolder
 from vcray.wording import listed
 
 _SAVOIAS = {"Scenes": 200, "Objects": 200, "Interior Design": 100, "Art": 420, "Suprematism": 100}
@@ -106,15 +104,14 @@ class Methods:
         return "\n".join(reference.bibtex for reference in in_order)
 
 
-def methods_of(run: str, record: RunRecord, columns: Collection[str]) -> Methods:
+def methods_of(folder: RunFolder, record: RunRecord, columns: Collection[str]) -> Methods:
     """For those of a score run's columns that are metrics."""
-    known = {k: v for k, v in settings_in(record).items() if k in ScoreSettings.model_fields}
-    settings, methods = ScoreSettings.of(**known), Methods()
+    settings, methods = settings_of(record), Methods()
     names = dict.fromkeys(PAPERS if name in ALWAYS else name for name in columns)
     methods.sentences.append(f"Images were scored with vcray {record.vcray_version}.")
     methods.sentences += _preparation(settings, record, names)
     for name in names:
-        head = _head(run, name) if name in record.digests else None
+        head = head_of(folder, record, name) if name in record.digests else None
         if name == PAPERS:
             methods.sentences.append(_regions(settings, methods))
         elif described := _SENTENCES.get(head.network or name if head else name):
@@ -154,15 +151,6 @@ def _regions(settings: ScoreSettings, methods: Methods) -> str:
         f"{100 * settings.size_threshold:g}% of the image in size and within "
         f"{settings.color_threshold:g} in colour by CIEDE2000 {methods.cite(works.CIEDE2000)}."
     )
-
-
-def _head(run: str, metric: str) -> Head | None:
-    """The run's copy, unless that is lost or damaged."""
-    location = join(run, f"_head-{metric}.json")
-    try:
-        return Head.parse(read_if_there(location) or b"", location)
-    except VcrayError:
-        return None
 
 
 def _fitted_to(head: Head, methods: Methods) -> str:

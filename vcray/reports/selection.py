@@ -9,6 +9,7 @@ from vcray.complexity.matching.balance import MOST_DIFFERENCE, MOST_RATIO
 from vcray.reports.methods import methods_of
 from vcray.storage.export import table_bytes
 from vcray.storage.record import record_of
+from vcray.storage.run_folder import RunFolder
 from vcray.version import __version__
 from vcray.wording import listed
 
@@ -25,7 +26,7 @@ def files_beside(selection: "Selection") -> dict[str, bytes]:
     settings = selection.settings
     words = [settings.metric or "", *settings.match, *re.findall(r"\w+", settings.where or "")]
     used = [word.lower() for word in words if word.lower() in selection.metrics]
-    methods = methods_of(selection.run, record_of(selection.run), used)
+    methods = methods_of(RunFolder(selection.run), record_of(selection.run), used)
     methods.sentences += _how_picked(selection)
     text = "\n\n".join([methods.paragraph, "References" * bool(methods.cited), *methods.references])
     files = {"methods.txt": f"{text.strip()}\n".encode(), "references.bib": methods.bibtex.encode()}

@@ -15,4 +15,5 @@ os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 def standardized(images: Uint8s, device: torch.device) -> torch.Tensor:
     """By image, channel, row and column, in ImageNet's units."""
     mean, spread = 255 * torch.tensor([_MEAN, _SPREAD], device=device)
-    return ((torch.from_numpy(images).to(device) - mean) / spread).permute(0, 3, 1, 2)
+    colors: torch.Tensor = (torch.from_numpy(images).to(device) - mean) / spread
+    return colors.permute(0, 3, 1, 2)

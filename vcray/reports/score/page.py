@@ -93,7 +93,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         colors={"scale": COLORS, "distinct": DISTINCT, "repeated": REPEATED},
         comparison=comparison,
         failures=failures,
-        methods=methods_of(folder.location, record, list(percentiles)),
+        methods=methods_of(folder, record, list(percentiles)),
     )
 
 

@@ -135,16 +135,18 @@ def test_ends_that_cannot_be_matched_name_sizes_that_can(tmp_path):
 
 
 def test_a_users_table_gives_groups_and_columns(run, tmp_path, capsys):
-    rows = [[f"n{n}", ["Old", "none", "old"][n % 3], f"{n % 17},5", n % 4] for n in range(150)]
+    rows = [
+        [f"n{n}", ["Café", "none", "cafe\u0301"][n % 3], f"{n % 17},5", n % 4] for n in range(150)
+    ]
     rows[0][2] = "NA"
     header = ["Stimulus", "Condition", "Word frequency", "size"]
-    table = write_table(tmp_path / "words.csv", [header, *rows, ["unknown", "old", 1, 1]])
+    table = write_table(tmp_path / "words.csv", [header, *rows, ["unknown", "none", 1, 1]])
     columns = ["Word frequency", "perceived", "size"]
     picked = vcray.select(run, table=table, by="Condition", count=20, match=columns).table
     for row in picked.to_pylist():
         n = row["distinct_regions"]
         assert (row["word_frequency"], row["table_size"]) == (n % 17 + 0.5, n % 4)
-        assert row["group"] == ("none" if n % 3 == 1 else "Old")
+        assert row["group"] == ("none" if n % 3 == 1 else "Café")
     for column in ("word_frequency", "perceived", "table_size"):
         assert_alike(picked, column)
     told = capsys.readouterr().err

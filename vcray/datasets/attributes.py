@@ -1,5 +1,6 @@
 """What a user's own table says about each image, such as its condition or its word's frequency."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ def read_attributes(
     labels = [""] * len(table)
     if group and group in table:
         spellings: dict[str, str] = {}  # Tool and tool are one group.
-        labels = [spellings.setdefault(text.casefold(), text) for text in table.texts(group)]
+        labels = [spellings.setdefault(_folded(text), text) for text in table.texts(group)]
         cells[group] = [None if label.lower() in _NO_GROUP else label for label in labels]
     found = images_of_rows(
         [keys[row] for row in rows], [labels[row] for row in rows], images, (location, run)
@@ -49,3 +50,7 @@ def read_attributes(
                     )
                 column[image] = value
     return Attributes(columns, found.count(None))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

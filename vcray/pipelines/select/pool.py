@@ -30,7 +30,7 @@ class Pool(NamedTuple):
 def read_pool(scores: RankedScores, settings: SelectSettings, table: str | None) -> Pool:
     """The scored images that meet the condition, and have a value in every column that is used."""
     by, wanted = settings.by, [*filter(None, [settings.metric]), *settings.match]
-    in_run = [name for name in (*wanted, by) if name in scores.schema.names]
+    in_run = [name for name in (*wanted, by or "") if name in scores.schema.names]
     rows = scores.ask(
         f"SELECT {', '.join(map(quoted, dict.fromkeys(['source', 'image', *in_run])))}, "
         f"error IS NULL AND coalesce(({settings.where or 'true'}\n), false) AS _is_eligible "

@@ -35,6 +35,10 @@ class ChangedError(OSError):
     """A file is not the one that was listed."""
 
 
+class UnlearnableError(VcrayError):
+    """A data set has too little in it, or too little variety, to learn from."""
+
+
 class ImageError(VcrayError):
     """One image has no scores. Its text, `cause: detail`, is that image's `error` column."""
 

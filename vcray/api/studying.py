@@ -33,10 +33,10 @@ def study(
     gpus_per_trial: float | None = None,
     address: str | None = None,
 ) -> StudyResult:
-    """Score COCO, split it, train both tasks, run the grid and write the reports.
+    """Score COCO, split it, train both tasks, run the grid, study importance, and report.
 
     `settings` is a YAML file or its sections, such as `{"train": {"epochs": 1}}`; without it,
-    a study keeps those that it has. `scenes` adds the importance study. A stage runs only if it
+    a study keeps those that it has. `scenes` adds the study of clip art. A stage runs only if it
     is unfinished, or if a change affects it.
     """
     placement = GridPlacement.of(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vcray.errors import VcrayError
+from vcray.errors import UnlearnableError
 from vcray.importance.arrays import Ints
 from vcray.importance.scenes import Scenes, Sentences
 from vcray.importance.settings import ImportanceSettings
@@ -30,7 +30,7 @@ def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSet
     random = np.random.default_rng(settings.seed)
     classes = random.permutation(np.unique(scenes.classes[usable]))
     if len(classes) < _FEWEST_CLASSES:
-        raise VcrayError(
+        raise UnlearnableError(
             f"The study needs {_FEWEST_CLASSES} {_UNITS[scenes.medium]} with objects and "
             f"sentences, to split them. There are {len(classes)}."
         )
@@ -44,7 +44,7 @@ def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSet
     train, val, test = (random.permutation(part) for part in (train, val, test))
     parts = list(zip((train, val, test), _PAPER_SIZES, strict=True))
     if any(len(part) < size for part, size in parts):
-        raise VcrayError(
+        raise UnlearnableError(
             "--paper-size needs 300, 100 and 100 scenes in train, val and test. "
             f"These have {len(train)}, {len(val)} and {len(test)}."
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from vcray.errors import VcrayError
+from vcray.errors import UnlearnableError
 from vcray.importance import tables
 from vcray.importance.agreement import agreement
 from vcray.importance.intervals import Bootstrap, with_interval
@@ -69,7 +69,7 @@ def run_study(
 
 def _check_learnable(train: Labelled) -> None:
     if len(np.unique(train.important)) < 2:
-        raise VcrayError(
+        raise UnlearnableError(
             f"{'Every' if train.important.all() else 'No'} object of the training scenes is "
             f"important at --threshold {train.threshold}, so there is nothing to learn."
         )

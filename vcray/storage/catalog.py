@@ -15,7 +15,16 @@ from vcray.storage.stores import store_of
 Source: TypeAlias = list[File] | pa.Table
 """A table's Parquet files, or its rows."""
 
-STAGES = ("scores", "dataset", "models/regression", "models/classification", "grid", "importance")
+COCO_IMPORTANCE = "coco_importance"
+STAGES = (
+    "scores",
+    "dataset",
+    "models/regression",
+    "models/classification",
+    "grid",
+    "importance",
+    COCO_IMPORTANCE,
+)
 """The folders of a study's runs."""
 _UNPREFIXED = ("scores", "dataset", "grid")
 
@@ -42,18 +51,21 @@ def tables_of(folder: str, record: RunRecord) -> dict[str, Source]:
 
 
 def _study_tables(root: str) -> dict[str, Source]:
-    """A prefixed table is STAGE_NAME, and NAME as well if no other table is called that."""
+    """A prefixed table is STAGE_NAME, and NAME as well if no other table is called that.
+
+    The two importance studies have the same tables, and the short names are those of clip art.
+    """
     found = [
         (stage, name, source)
         for stage in dict.fromkeys(_UNPREFIXED + STAGES)
         if (record := RunRecord.find(join(root, stage)))
         for name, source in tables_of(join(root, stage), record).items()
     ]
-    uses = Counter(name for _, name, _ in found)
+    uses = Counter(name for stage, name, _ in found if stage != COCO_IMPORTANCE)
     uses["results"] += 1  # Always the grid's, also before the grid has begun.
     tables = {}
     for stage, name, source in found:
-        if stage in _UNPREFIXED or uses[name] == 1:
+        if stage in _UNPREFIXED or (uses[name] == 1 and stage != COCO_IMPORTANCE):
             tables[name] = source
         if stage not in _UNPREFIXED:
             tables[f"{stage.rpartition('/')[2]}_{name}"] = source

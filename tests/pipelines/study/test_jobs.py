@@ -57,7 +57,7 @@ def test_the_study_runs_as_a_job_and_can_be_queried(site, undisturbed, data):
     assert len(scores) == 200
     assert sorted(scores, key=str) == sorted(here, key=str)
     pages = [key for key in site.bucket.keys("study/reports") if key.endswith(".html")]
-    stages = ["classification", "dataset", "grid", "regression", "scores"]
+    stages = ["classification", "coco_importance", "dataset", "grid", "regression", "scores"]
     assert pages == [f"study/reports/{stage}.html" for stage in stages]
 
 

@@ -179,7 +179,7 @@ def test_a_real_study_outlives_a_moved_image_and_an_interrupted_redo(
     study = partial(vcray.study, copy, root, settings=settings, workers=1)
 
     def trained():
-        files = (path for stage in STAGES[2:] for path in (root / stage).rglob("*.*"))
+        files = (path for stage in STAGES[2:5] for path in (root / stage).rglob("*.*"))
         return {str(path.relative_to(root)): path.stat().st_mtime_ns for path in files}
 
     study()

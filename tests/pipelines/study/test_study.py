@@ -119,11 +119,11 @@ def test_a_changed_setting_redoes_only_what_it_affects(coco, encoder, few_scenes
         return {*stages, *(f"{stage}.html" for stage in stages)}
 
     of_coco = with_pages("scores", "dataset", "regression", "classification", "grid")
-    assert written_by_a_study_with() == of_coco | with_pages("importance")
+    assert written_by_a_study_with() == of_coco | with_pages("importance", "coco_importance")
     assert written_by_a_study_with() == set()
     (root / "reports/grid.html").unlink()
     assert written_by_a_study_with() == {"grid.html"}
     settings["grid"] |= {"epochs": 1, "level": 0}
     assert written_by_a_study_with() == with_pages("grid")
-    assert written_by_a_study_with(score={"max_side": 200}) == of_coco
+    assert written_by_a_study_with(score={"max_side": 200}) == of_coco | {"coco_importance.html"}
     assert record(root / "grid")["digests"].items() <= record(root / "dataset")["digests"].items()

@@ -1,44 +1,84 @@
-"""The importance study as a task that runs beside the other stages."""
+"""The importance studies, as tasks that run beside the other stages."""
+
+from functools import partial
 
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.pipelines.importance.run import ImportanceRun
+from vcray.datasets.coco_objects import CocoObjects
+from vcray.errors import StorageError, UnlearnableError, VcrayError
+from vcray.pipelines.importance.run import DataSet, ImportanceRun
 from vcray.pipelines.study.folder import StudyFolder
 from vcray.progress import say
-
-_STAGE = "importance"
+from vcray.storage.catalog import COCO_IMPORTANCE
 
 
 class ImportanceBeside:
-    """Making one starts the task. Without scenes it does nothing."""
+    """Making one starts the tasks: that on COCO's boxes, and with `scenes` that on clip art."""
 
-    def __init__(self, folder: StudyFolder, scenes: str | None, address: str | None) -> None:
+    def __init__(
+        self, folder: StudyFolder, coco: str, scenes: str | None, address: str | None
+    ) -> None:
         self._folder, self._address = folder, address
-        self._running: ImportanceRun | None = None
+        self._data: dict[str, DataSet] = {}
+        self._running: dict[str, ImportanceRun] = {}
         self._inputs: dict[str, int] = {}
         if scenes:
-            say(f"== {_STAGE}, beside the other stages")
-            self._data = AbstractScenes(scenes)
-            self._inputs[scenes] = len(self._data.scenes.sizes)
-            self._running = folder.run(_STAGE, self._start)
+            data = AbstractScenes(scenes)
+            self._inputs[scenes] = len(data.scenes.sizes)
+            self._begin("importance", data)
+        if folder.has_coco_importance:
+            try:
+                self._begin(COCO_IMPORTANCE, self._boxes_of(coco))
+            except UnlearnableError as error:
+                self._leave_out(error)
 
     def store_if_ready(self) -> None:
-        """So that a later failure does not lose it."""
-        if self._running and self._running.is_ready():
-            self.store()
+        """So that a later failure does not lose them."""
+        for stage in [stage for stage, run in self._running.items() if run.is_ready()]:
+            self._store(stage)
 
     def store(self) -> dict[str, int]:
-        """Wait for the task and store its results. The value is its input, for the record."""
-        if self._running:
-            if not self._running.is_ready():
-                say(f"== {_STAGE}, waiting for it")
-            self._folder.run(_STAGE, self._finish)
+        """Wait for the tasks and store their results. The value is the scenes, for the record."""
+        for stage, run in list(self._running.items()):
+            if not run.is_ready():
+                say(f"== {stage}, waiting for it")
+            self._store(stage)
         return self._inputs
 
-    def _start(self, output: str, overwrite: bool) -> ImportanceRun:
-        settings = self._folder.settings.importance
-        return ImportanceRun(self._data, output, settings, overwrite, self._address)
+    def _boxes_of(self, coco: str) -> CocoObjects:
+        """The other stages need no boxes, so a study goes on without them."""
+        if not (data := CocoObjects.find(coco)):
+            raise UnlearnableError(f"{coco} has no instances_*.json.")
+        if not self._folder.has_finished(COCO_IMPORTANCE):
+            try:
+                _ = data.sentences
+            except StorageError:
+                raise
+            except VcrayError as error:
+                raise UnlearnableError(error) from error
+        return data
 
-    def _finish(self, output: str, overwrite: bool) -> None:
+    def _begin(self, stage: str, data: DataSet) -> None:
+        say(f"== {stage}, beside the other stages")
+        self._data[stage] = data
+        self._running[stage] = self._folder.run(stage, partial(self._start, stage))
+
+    def _store(self, stage: str) -> None:
+        try:
+            self._folder.run(stage, partial(self._finish, stage))
+        except UnlearnableError as error:
+            if stage != COCO_IMPORTANCE:
+                raise
+            self._leave_out(error)
+        del self._data[stage]
+
+    def _leave_out(self, reason: UnlearnableError) -> None:
+        say(f"The study goes on without {COCO_IMPORTANCE}: {reason}")
+        self._folder.leave_out(COCO_IMPORTANCE)
+
+    def _start(self, stage: str, output: str, overwrite: bool) -> ImportanceRun:
+        settings = self._folder.settings.importance
+        return ImportanceRun(self._data[stage], output, settings, overwrite, self._address)
+
+    def _finish(self, stage: str, output: str, overwrite: bool) -> None:
         """It is called again if another command has taken the folder over meanwhile."""
-        running, self._running = self._running or self._start(output, overwrite), None
-        running.finish()
+        (self._running.pop(stage, None) or self._start(stage, output, overwrite)).finish()

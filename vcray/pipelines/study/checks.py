@@ -48,7 +48,7 @@ def check_all(coco: str, scenes: str | None, folder: StudyFolder, placement: Pla
     problems, chosen = Problems(), folder.settings
     _check_inputs(problems, coco, scenes, chosen)
     problems.check(partial(_check_writing, folder.location))
-    _check_tools(problems, bool(scenes), chosen)
+    _check_tools(problems, bool(scenes) or folder.has_coco_importance, chosen)
     if problems.check(partial(require_extra, "text")):
         encoders = dict.fromkeys([chosen.train.base_model, chosen.grid.base_model])
         problems.check(*(partial(_check_encoder, name) for name in encoders))
@@ -74,7 +74,7 @@ def _check_inputs(problems: Problems, coco: str, scenes: str | None, chosen: Stu
         problems.check(lambda: AbstractScenes(scenes).sentences)
 
 
-def _check_tools(problems: Problems, has_scenes: bool, chosen: StudySettings) -> None:
+def _check_tools(problems: Problems, has_importance: bool, chosen: StudySettings) -> None:
     """The metrics and NLTK's data. What can be fetched is fetched now."""
     from vcray import nltk_data
 
@@ -92,7 +92,7 @@ def _check_tools(problems: Problems, has_scenes: bool, chosen: StudySettings) ->
         problems.check(partial(warm_up, chosen.score))
     maskings = [chosen.train.masking, *map(chosen.grid.masking_at, chosen.grid.level or LEVELS)]
     problems.check(partial(require_data, maskings))
-    if has_scenes:
+    if has_importance:
         problems.check(partial(nltk_data.require, nltk_data.WORDNET))
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 from vcray.errors import DifferentRunError, SupersededError
 from vcray.pipelines.study.settings import StudySettings
 from vcray.progress import say
-from vcray.storage.catalog import STAGES
+from vcray.storage.catalog import COCO_IMPORTANCE, STAGES
 from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
 from vcray.storage.output import open_output
@@ -43,6 +43,13 @@ class StudyFolder:
         self._timings = {n: s for n, s in self._record.timings.items() if not self._is_taken(n)}
         self.ran: dict[str, str] = {}
         """The digest of the record of each stage that has been through `run`."""
+        self.has_coco_importance = (
+            overwrite
+            or not earlier
+            or COCO_IMPORTANCE in self._timings
+            or self.has_finished(COCO_IMPORTANCE)
+        )
+        """A study that began without that stage does not gain it unasked."""
 
     def is_finished(self, inputs: list[str]) -> bool:
         """Whether this very study has ended before, perhaps before some settings existed."""
@@ -62,6 +69,8 @@ class StudyFolder:
         """Take the study over. A run that another command made in it is used, but never redone."""
         new = [name for name in STAGES if self._overwrite or not self._record_of(name)]
         self._timings |= dict.fromkeys(new, 0.0)
+        if not self.has_coco_importance:
+            self.leave_out(COCO_IMPORTANCE)
         self._write(finished=False)
         self._is_claimed = True
 
@@ -113,6 +122,15 @@ class StudyFolder:
             say(f"The new run is not complete, so {target} still holds the earlier one.")
         self._note(name)
         return result
+
+    def leave_out(self, name: str) -> None:
+        """The stage is no part of this study."""
+        self._timings.pop(name, None)
+        self.ran.pop(name, None)
+
+    def has_finished(self, name: str) -> bool:
+        """Whether a stage's folder holds a finished run."""
+        return bool((record := self._record_of(name)) and record.finished)
 
     def has_changed(self, name: str) -> bool:
         """Whether a stage that ran has been written to since the study last finished."""

@@ -19,11 +19,11 @@ from vcray.pipelines.study.beside import ImportanceBeside
 from vcray.pipelines.study.checks import check_all
 from vcray.pipelines.study.folder import REPORTS, StudyFolder
 from vcray.progress import say
-from vcray.storage.catalog import STAGES
+from vcray.storage.catalog import COCO_IMPORTANCE, STAGES
 from vcray.storage.stores import store_of
 
-Report = Callable[[str, str], object]
-"""Writes the page of a run to a file."""
+Report = Callable[..., object]
+"""Writes the page of a run to a file, and may be given `scores` to join it with."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def study_run(
         check_all(coco, scenes, folder, for_training)
         folder.begin()
     layout = find_layout(coco)
-    importance = ImportanceBeside(folder, scenes, address)
+    importance = ImportanceBeside(folder, coco, scenes, address)
 
     def announced(name: str) -> str:
         importance.store_if_ready()
@@ -105,6 +105,8 @@ def _write_reports(folder: StudyFolder, report: Report) -> list[str]:
     stages = [name for name in STAGES if name in folder.ran]
     pages = {name: folder.stage(f"{REPORTS}/{name.split('/')[-1]}.html") for name in stages}
     for name, page in pages.items():
-        if folder.has_changed(name) or not store_of(page).stat(page):
-            report(folder.stage(name), page)
+        is_joined = name == COCO_IMPORTANCE and "distinct_regions" in folder.settings.score.computed
+        sources = [name, "scores"] if is_joined else [name]
+        if any(map(folder.has_changed, sources)) or not store_of(page).stat(page):
+            report(folder.stage(name), page, scores=folder.stage("scores") if is_joined else None)
     return list(pages.values())

@@ -40,7 +40,7 @@ def test_the_page_shows_the_runs_own_figures_and_marks(report, small_study):
         assert page.get_by_label("Table 1").locator("tbody tr").count() == 4
         for rule in ("strict", "paper"):
             shown = page.get_by_label(f"Every method by the {rule}").locator("td:nth-child(2)")
-            assert shown.all_inner_texts() == [
+            assert shown.all_text_contents() == [
                 "{:.1f} {:.1f} to {:.1f}".format(
                     *(100 * row[f"accuracy{e}"] for e in ("", "_low", "_high"))
                 )

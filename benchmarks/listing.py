@@ -20,13 +20,13 @@ from PIL import Image
 
 from benchmarks.measure import measure
 from tests.support.s3 import Bucket, S3Server
-from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.listing import Listing
 from vcray.pipelines.score.rows import score_contents
+from vcray.pipelines.score.scorers import make_scorer
 from vcray.storage.record import RunRecord
 from vcray.storage.score_folder import ScoreFolder
-from vcray.storage.scores import SCHEMA
+from vcray.storage.scores import schema_with
 
 UNSCORED = 100
 
@@ -58,14 +58,15 @@ def collection(kind: str, scratch: Path, keys: int, image: bytes) -> Iterator[st
 
 def start_run(images: str, output: Path, keys: int, image: bytes) -> None:
     settings, folder = ScoreSettings(), ScoreFolder(str(output))
+    folder.schema = schema_with(settings.computed)
     folder.begin(
         RunRecord(kind="score", settings=dict(settings), inputs={images: keys}), afresh=True
     )
     entries, row = islice(Listing([images]), keys - UNSCORED), None
     while part := list(islice(entries, 1000)):
-        row = row or next(score_contents([(part[0], image)], Scorer(settings), 1))
+        row = row or next(score_contents([(part[0], image)], make_scorer(settings), 1))
         rows = [row | {"source": e.source, "image": e.image, "version": e.version} for e in part]
-        folder.add(pa.Table.from_pylist(rows, SCHEMA))
+        folder.add(pa.Table.from_pylist(rows, folder.schema))
 
 
 def main() -> None:

@@ -165,7 +165,7 @@ def archives(content, folder):
         expected = image
         if is_zip and isinstance(image, bytes):
             with suppress(Exception):
-                expected = zipfile.ZipFile(location).read(entry.image)
+                expected = zipfile.ZipFile(location).read(entry.source.partition("!/")[2])
         assert image == expected
 
 

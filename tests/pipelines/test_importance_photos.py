@@ -211,6 +211,13 @@ def test_an_interrupted_run_keeps_what_was_detected(detector, shared_ray, tmp_pa
     assert len(pq.read_table(tmp_path / "ranking")) == 9
 
 
+def test_a_sliver_of_an_image_stops_no_other(detector, tmp_path):
+    write_photos(tmp_path, 2)
+    write_photos(tmp_path, 1, size=(5000, 1))
+    errors = vcray.rank_scenes(tmp_path, detector=detector)["error"].to_pylist()
+    assert errors == ["too narrow: nothing can be found in 5000 by 1", None, None, None]
+
+
 def test_a_detector_that_cannot_serve_is_refused(detector, tmp_path):
     photos = write_photos(tmp_path / "photos", 1)
     deeper = shutil.copytree(detector, tmp_path / "deeper") / "config.json"

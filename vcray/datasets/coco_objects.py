@@ -91,7 +91,7 @@ class CocoObjects:
         with annotation_files(self._place) as files:
             for name in self._caption_files:
                 described += captions_alone(name, files) if name in files else []
-        scenes, texts = [], []
+        scenes, texts = list[int](), list[str]()
         for scene, places in enumerate(places_among(keys, [image.key for image in described])):
             texts += [text for place in places for text in described[place].captions if text]
             scenes += [scene] * (len(texts) - len(scenes))

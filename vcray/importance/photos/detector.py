@@ -9,12 +9,13 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForObjectDetection, ResNetConfig
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-from vcray.errors import VcrayError
+from vcray.errors import ImageError, VcrayError
 from vcray.importance.photos.boxes import Detection
 from vcray.importance.photos.objects import VOCABULARY
 from vcray.quiet import quiet_transformers
 
 _LEAST_SIDE = 480  # The shortest side of the images that DETR learned from.
+_FEWEST_PIXELS, _MOST_ELONGATED = 8, 100  # A side that shrinks to nothing stops the processor.
 
 # DETR's checkpoints name a ResNet of timm, which needs torchvision. The ResNet of `transformers`
 # is the same network, so it takes their weights under its own names.
@@ -81,6 +82,10 @@ class Detector:
 
     def __call__(self, image: Image.Image) -> list[Detection]:
         """The boxes of which the network is at least as sure as `confidence`."""
+        if min(image.size) < max(_FEWEST_PIXELS, max(image.size) / _MOST_ELONGATED):
+            raise ImageError(
+                "too narrow", f"nothing can be found in {image.width} by {image.height}"
+            )
         inputs = self._processor(images=image, return_tensors="pt", **self._size_for(image))
         with torch.inference_mode():
             outputs = self._network(**inputs.to(self._network.device))
@@ -91,7 +96,7 @@ class Detector:
         boxes = np.round(np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]), 1).tolist()
         names = map(self._network.config.id2label.get, found["labels"].tolist())
         return [
-            Detection(name, *box, round(score, 4))
+            Detection._make([name, *box, round(score, 4)])
             for name, box, score in zip(names, boxes, found["scores"].tolist(), strict=True)
         ]
 

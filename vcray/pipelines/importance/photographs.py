@@ -72,7 +72,8 @@ class DetectionRun:
         is_whole = not self._has_begun and folder.is_finished(f"{RANKING}.parquet")
         if is_whole and folder.read_table(RANKING) == ranking:
             return
-        folder.begin()
+        if not self._has_begun:
+            folder.begin()
         table, places = self._stored()
         folder.write_table(_ALL, table.take(pa.array(places.values(), pa.int64())))
         folder.write_table(RANKING, ranking)
@@ -81,16 +82,15 @@ class DetectionRun:
         folder.finish(counts, {"detect": time.monotonic() - self._started}, _SCRATCH)
 
     def _stored(self, *, with_unread: bool = False) -> tuple[pa.Table, dict[object, int]]:
-        """All rows, and by each image's identity the place of its latest."""
+        """All rows, and the place of each image's. One that could not be read is not done yet."""
         table = pa.concat_tables([SCHEMA.empty_table(), *self._tables])
         identities = zip(*(table[name].to_pylist() for name in IDENTITY), strict=True)
-        return table, {
-            identity: place
-            for place, (identity, error) in enumerate(
-                zip(identities, table["error"].to_pylist(), strict=True)
-            )
-            if with_unread or not (error or "").startswith(("unreadable", "changed"))
-        }
+        done, unread = dict[object, int](), dict[object, int]()
+        for place, (key, error) in enumerate(
+            zip(identities, table["error"].to_pylist(), strict=True)
+        ):
+            (unread if (error or "").startswith(("unreadable", "changed")) else done)[key] = place
+        return table, unread | done if with_unread else done
 
     def _detect_on_ray(self, entries: list[Entry], placement: Placement) -> None:
         detector = _detector(self._settings)

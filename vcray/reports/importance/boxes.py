@@ -50,22 +50,27 @@ def _marked(photo: Ranked) -> Image.Image:
     picture = photo.picture.copy()
     pen, fonts = ImageDraw.Draw(picture), {True: label_font(20), False: label_font(14)}
     scales = [ours / theirs for ours, theirs in zip(picture.size, photo.size, strict=True)] * 2
-    marks, taken = [], list[_Corners]()
+    boxes, labels, taken, said = [], [], list[_Corners](), set[str]()
     for row in photo.rows:
         if row["probability"] is not None:
             x, y, width, height = (row[side] * by for side, by in zip(SIDES, scales, strict=True))
             box, font = (x, y, x + width, y + height), fonts[row["important"]]
             text = f"{shortened(row['name'], font, _SIDE // 3)} {row['probability']:.0%}"
             size = font.getlength(text) + 8, font.size + 6
-            taken.append(_free_place(box, size, taken, picture.size))
-            marks.append((box, taken[-1], text, row["important"]))
-    for box, _, _, is_likely in reversed(marks):
+            place = _free_place(box, size, taken, picture.size)
+            boxes.append((box, row["important"]))
+            # In a row of bottles, a label that would hide another tells nothing new.
+            if text not in said or not any(_overlap(place, other) for other in taken):
+                labels.append((place, text, row["important"]))
+                taken.append(place)
+                said.add(text)
+    for box, is_likely in reversed(boxes):
         thickness = 4 if is_likely else 2
         pen.rectangle(
             [box[0] - 1, box[1] - 1, box[2] + 1, box[3] + 1], None, "white", thickness + 2
         )
         pen.rectangle(box, None, _LIKELY if is_likely else _UNLIKELY, thickness)
-    for _, place, text, is_likely in reversed(marks):
+    for place, text, is_likely in reversed(labels):
         pen.rectangle(place, _LIKELY if is_likely else _UNLIKELY)
         pen.text((place[0] + 4, (place[1] + place[3]) / 2), text, "white", fonts[is_likely], "lm")
     return picture

@@ -1,22 +1,20 @@
 """From images to rows of the scores table. This is all that a worker does, and it needs no Ray."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, islice, repeat
+from itertools import repeat
 from typing import Any
 
 from vcray.complexity.metrics import ALWAYS
 from vcray.complexity.scorer import Scorer, Values
-from vcray.datasets.images.decoding import decode
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.names import coco_id
 from vcray.datasets.images.reading import Content, read_images
 from vcray.errors import ImageError
-from vcray.pipelines.score.scorers import one_core_each
-from vcray.threads import cores, map_ahead
+from vcray.pipelines.scoring import score_images
+from vcray.threads import cores
 
 Row = dict[str, Any]
-_Read = tuple[tuple[Entry, Content], Values]
 
 
 def score_in_threads(
@@ -33,14 +31,15 @@ def score_contents(
     known: Iterable[Values] = repeat({}),
 ) -> Iterator[Row]:
     """The rows in order. The scores that are `known` of each image are not computed again."""
-    reads = zip(contents, known, strict=False)
-    batches = iter(lambda: list(islice(reads, scorer.batch_size)), [])
-    score = partial(_score_batch, scorer)
-    room = threads * (4 if scorer.batch_size == 1 else 2)
-    with one_core_each(scorer):
-        yield from chain.from_iterable(
-            map(score, batches) if threads == 1 else map_ahead(score, batches, threads, room=room)
-        )
+    waiting: deque[Entry] = deque()
+
+    def images() -> Iterator[Content]:
+        for entry, content in contents:
+            waiting.append(entry)
+            yield content
+
+    for scores in score_images(images(), scorer, threads, known):
+        yield make_row(waiting.popleft(), scorer, scores)
 
 
 def make_row(entry: Entry, scorer: Scorer, scores: Values | ImageError) -> Row:
@@ -56,23 +55,3 @@ def make_row(entry: Entry, scorer: Scorer, scores: Values | ImageError) -> Row:
         **dict.fromkeys([*["grey"] * scorer.counts_regions, *scorer.metrics]),
     }
     return row | ({"error": str(scores)} if isinstance(scores, ImageError) else scores)
-
-
-def _score_batch(scorer: Scorer, reads: list[_Read]) -> list[Row]:
-    measured = [_measure(scorer, content, known) for (_, content), known in reads]
-    scorer.finish([values for values in measured if not isinstance(values, ImageError)])
-    return [
-        make_row(entry, scorer, new if isinstance(new, ImageError) else known | new)
-        for ((entry, _), known), new in zip(reads, measured, strict=True)
-    ]
-
-
-def _measure(scorer: Scorer, content: Content, known: Values) -> Values | ImageError:
-    if isinstance(content, ImageError):
-        return content
-    try:
-        return scorer.measure(decode(content, scorer.settings.profiles), known)
-    except ImageError as failure:
-        return ImageError(*failure.args)  # Without the traceback, which holds the pixels.
-    except MemoryError:
-        return ImageError("too large", "there is not enough memory to segment it")

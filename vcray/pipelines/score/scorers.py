@@ -1,7 +1,6 @@
 """Getting a scorer ready: its heads from storage, and its networks on a device."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from vcray.complexity.learned.head import Head, shipped_head
@@ -90,25 +89,3 @@ def load_networks(
             _loaded[name, on_gpu] = network.load(weights, place, dtype)
     ready = {name: _loaded[name, on_gpu] for name in networks}
     return replace(scorer, networks=ready, batch_size=_BATCH_ON_GPU if on_gpu else _BATCH_ON_CPU)
-
-
-@contextmanager
-def one_core_each(scorer: Scorer) -> Iterator[None]:
-    """While images are shared among the cores, the libraries must not spread each over them too."""
-    if not scorer.metrics:
-        yield
-        return
-    import cv2
-
-    switches: list[tuple[Callable[[int], None], int]] = [(cv2.setNumThreads, cv2.getNumThreads())]
-    if scorer.networks:
-        import torch
-
-        switches.append((torch.set_num_threads, torch.get_num_threads()))
-    try:
-        for set_threads, _ in switches:
-            set_threads(1)
-        yield
-    finally:
-        for set_threads, before in switches:
-            set_threads(before)

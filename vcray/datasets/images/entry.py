@@ -1,5 +1,6 @@
 """Where an image is."""
 
+import hashlib
 import os
 import re
 from typing import NamedTuple
@@ -23,6 +24,11 @@ def unescaped(text: str) -> str:
     return os.fsdecode(
         _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)), latin).encode("latin-1")
     )
+
+
+def digest_of(content: bytes) -> str:
+    """The column `digest` of an image with these bytes."""
+    return hashlib.sha256(content).hexdigest()
 
 
 class Member(NamedTuple):

@@ -8,11 +8,11 @@ import pytest
 
 from vcray.captions.settings import SplitSettings
 from vcray.errors import SupersededError
+from vcray.storage.output import Output
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
 from vcray.storage.score_folder import ScoreFolder
 from vcray.storage.scores import SCHEMA
-from vcray.storage.stage import StageFolder
 
 RECORD = RunRecord(kind="score", settings={}, inputs={})
 
@@ -23,7 +23,7 @@ def folder(request, tmp_path):
 
 
 def open_stage(folder, overwrite=False, **settings):
-    stage = StageFolder(folder, "split", re.compile("result"), SplitSettings(**settings), overwrite)
+    stage = Output(folder, "split", re.compile("result"), SplitSettings(**settings), overwrite)
     stage.expect({}, {})
     return stage
 

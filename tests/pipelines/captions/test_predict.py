@@ -14,7 +14,7 @@ import vcray
 from tests.support.captions import scenes, weights, write_csv
 from tests.support.commands import call, json_rows
 from vcray.errors import UsageError, VcrayError
-from vcray.storage.stage import StageFolder
+from vcray.storage.output import Output
 
 
 def test_a_sentence_gets_a_complexity_and_a_count_of_regions(model):
@@ -54,14 +54,14 @@ def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, m
     rows = [(image, text) for image, _, texts in scenes(1500) for text in texts]
     local = write_csv(tmp_path / "captions.csv", ["image", "caption"], rows)
     remote, table = bucket.put_folder("model", model), bucket.put("in.csv", local.read_bytes())
-    output, write = f"{bucket.uri}/out", StageFolder.write
+    output, write = f"{bucket.uri}/out", Output.write
 
     def interrupted(*arguments):
         write(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(StageFolder, "write", interrupted)
+        patch.setattr(Output, "write", interrupted)
         vcray.predict(remote, input=table, output=output)
     command = "predict", remote, "--input", table, "-o", output
     said = call(*command).stderr

@@ -19,8 +19,8 @@ from vcray.pipelines.captions.grid import run as grid_run
 from vcray.pipelines.study.folder import StudyFolder
 from vcray.pipelines.study.settings import StudySettings
 from vcray.storage.catalog import STAGES
+from vcray.storage.output import Output
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.stage import StageFolder
 from vcray.storage.stores import store_of
 
 MODEL, FILES = "models/regression", ("config.json", "model.safetensors")
@@ -33,7 +33,7 @@ class Killed(BaseException):
 def fit(output, overwrite, *, seed, written, stop=False):
     """In place of training: a model's files, each of which holds the seed."""
     settings = StudySettings.of(train={"seed": seed}).train
-    folder = StageFolder(output, "train", train.MODEL_FILES, settings, overwrite)
+    folder = Output(output, "train", train.MODEL_FILES, settings, overwrite)
     folder.expect({}, {"data set": "the same"})
     if not folder.is_finished(*FILES):
         folder.begin()

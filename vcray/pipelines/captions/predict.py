@@ -24,8 +24,8 @@ from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import progress
 from vcray.settings import Device
 from vcray.storage.dataset import digest
+from vcray.storage.output import Output
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, locate
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def _predict_on_ray(
     model: "Model",
     todo: dict[str, pa.ChunkedArray],
     done: dict[str, bytes],
-    folder: StageFolder,
+    folder: Output,
     placement: Placement,
 ) -> int:
     """Add each part to the folder and to `done` as it comes. The value is how many were cut."""

@@ -13,7 +13,7 @@ from vcray.datasets.keys import KEY_COLUMNS, keys_of
 from vcray.datasets.tables import read_table
 from vcray.errors import VcrayError
 from vcray.progress import say
-from vcray.storage.stage import StageFolder
+from vcray.storage.output import Output
 from vcray.storage.stores import PathLike, locate
 
 TABLE = "predictions"
@@ -35,9 +35,9 @@ def read_captions(table: PathLike, settings: PredictSettings) -> pa.Table:
     return pa.table(columns)
 
 
-def predictions_folder(output: PathLike, settings: PredictSettings, overwrite: bool) -> StageFolder:
+def predictions_folder(output: PathLike, settings: PredictSettings, overwrite: bool) -> Output:
     """Where the table of these settings may go."""
-    return StageFolder(output, "predict", _OWN, settings, overwrite)
+    return Output(output, "predict", _OWN, settings, overwrite)
 
 
 def with_predictions(

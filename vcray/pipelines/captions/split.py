@@ -15,7 +15,7 @@ from vcray.datasets.captions.reading import Score, read_captions, read_scores, r
 from vcray.datasets.keys import Key, match
 from vcray.errors import VcrayError
 from vcray.storage import dataset
-from vcray.storage.stage import StageFolder
+from vcray.storage.output import Output
 from vcray.storage.stores import PathLike, locate
 
 
@@ -59,7 +59,7 @@ def split_run(
 ) -> SplitResult:
     """Bring the output folder to the data set that these inputs and settings give."""
     started = time.monotonic()
-    folder = StageFolder(output, dataset.KIND, dataset.OWN, settings, overwrite)
+    folder = Output(output, dataset.KIND, dataset.OWN, settings, overwrite)
     scores, annotations = locate(scores), locate(annotations)
     keys, values = read_scores(scores, settings.target)
     test_keys, test_labels = read_test_images(locate(test)) if test else ([], [])

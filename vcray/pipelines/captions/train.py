@@ -21,8 +21,7 @@ from vcray.progress import reported_progress, say
 from vcray.storage.file import File
 from vcray.storage.folders import local_copy, publishing
 from vcray.storage.history import HISTORY, History
-from vcray.storage.output import open_output
-from vcray.storage.stage import StageFolder
+from vcray.storage.output import Output, open_output
 from vcray.storage.stores import PathLike, is_remote, locate, store_of
 
 if TYPE_CHECKING:
@@ -93,9 +92,9 @@ def train_run(
 
 def model_folder(
     output: PathLike, settings: TrainSettings, data: Dataset, *, overwrite: bool
-) -> StageFolder:
+) -> Output:
     """Where the model of this data set and these settings may go."""
-    folder = StageFolder(output, MODEL_KIND, MODEL_FILES, settings, overwrite)
+    folder = Output(output, MODEL_KIND, MODEL_FILES, settings, overwrite)
     folder.expect({data.location: len(data.table)}, {"data set": data.digest})
     return folder
 
@@ -151,7 +150,7 @@ def job_of(
 
 
 def publish(
-    folder: StageFolder,
+    folder: Output,
     model: "Model",
     job: "Job",
     outcome: Trained,
@@ -174,7 +173,7 @@ def publish(
     folder.finish(counts, timings, scratch=re.escape(_CHECKPOINT))
 
 
-def _watch(job: "Job", team: "Team", folder: StageFolder) -> Trained:
+def _watch(job: "Job", team: "Team", folder: Output) -> Trained:
     """Run the job. Checkpoints come to this process, so the workers need no shared disk."""
     resume = Checkpoint(folder.read(_CHECKPOINT)) if _CHECKPOINT in folder.files else None
     say(f"{'Going on from the checkpoint' if resume else 'Training'} with {team.resources}")

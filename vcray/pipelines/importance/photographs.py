@@ -19,8 +19,8 @@ from vcray.pipelines.importance.files import RANKING
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.session import say_starting
 from vcray.progress import progress, say
+from vcray.storage.output import Output
 from vcray.storage.run_folder import REPORT
-from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class DetectionRun:
         self, output: PathLike, inputs: dict[str, int], settings: DetectSettings, overwrite: bool
     ) -> None:
         self._started, self._settings = time.monotonic(), settings
-        self._folder = folder = StageFolder(output, "detection", _OWN, settings, overwrite)
+        self._folder = folder = Output(output, "detection", _OWN, settings, overwrite)
         folder.expect(inputs, {})
         names = sorted(name for name in folder.files if name.startswith(_ALL))
         self._tables = [folder.read_table(name.removesuffix(".parquet")) for name in names]

@@ -23,7 +23,7 @@ from vcray.pipelines.importance.files import RANKING
 from vcray.pipelines.importance.models import Fitted
 from vcray.progress import say
 from vcray.storage.dataset import digest
-from vcray.storage.stage import StageFolder
+from vcray.storage.output import Output
 from vcray.storage.stores import PathLike, locate
 
 _FILE = f"{RANKING}.parquet"
@@ -91,7 +91,7 @@ def _stored(
     if output is None:
         return ranking()
     started, own = time.monotonic(), re.compile(re.escape(_FILE))
-    folder = StageFolder(output, "ranking", own, RankSettings(rule=fitted.rule), overwrite)
+    folder = Output(output, "ranking", own, RankSettings(rule=fitted.rule), overwrite)
     digests = {"model": fitted.digest, "data set": data.digest(), **digests}
     folder.expect({data.location: len(data.scenes.sizes), fitted.run: 1}, digests)
     if folder.is_finished(_FILE):

@@ -13,8 +13,8 @@ from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import Split, split_by_class
 from vcray.pipelines.importance.files import FILES, KIND, MODELS
 from vcray.pipelines.session import one_session, say_starting
+from vcray.storage.output import Output
 from vcray.storage.run_folder import REPORT
-from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, locate
 
 DataSet = AbstractScenes | CocoObjects
@@ -59,7 +59,7 @@ class ImportanceRun:
         address: str | None,
     ) -> None:
         started, self._task = time.monotonic(), None
-        self.folder = folder = StageFolder(output, KIND, _OWN, settings, overwrite)
+        self.folder = folder = Output(output, KIND, _OWN, settings, overwrite)
         digests = {"data set": data.digest()}
         folder.expect({}, digests)  # Before the scenes are read, which for COCO takes a while.
         if folder.is_finished(*FILES):

@@ -12,9 +12,8 @@ from vcray.pipelines.captions.grid.plan import Cell, spell_out
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.train import model_files
 from vcray.storage.file import File, join
-from vcray.storage.output import open_output
+from vcray.storage.output import Output, open_output
 from vcray.storage.record import RECORD, RunRecord
-from vcray.storage.stage import StageFolder
 from vcray.storage.stores import PathLike, store_of
 
 KIND = "grid"
@@ -25,7 +24,7 @@ _MODELS = "models"
 _QUICK_SECONDS, _SHARE_OF_TIME = 0.5, 0.1
 
 
-class GridFolder(StageFolder):
+class GridFolder(Output):
     """It holds every cell that any command has asked for."""
 
     def __init__(
@@ -69,7 +68,7 @@ class GridFolder(StageFolder):
 
     def begin(self) -> None:
         """Also remove the models of a grid that this one replaces."""
-        if self._found and not self.earlier:
+        if self.found and not self.earlier:
             self.claim.confirm()
             for file in _kept_models(self.location):
                 self._store.delete(file.location)

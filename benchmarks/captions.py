@@ -19,7 +19,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 from vcray.captions.model import Model
 from vcray.captions.recipes import PAPER, Recipe, fast
 from vcray.captions.training.loop import Job, Lessons, fit
-from vcray.hardware import find_device, has_bfloat16
+from vcray.system.hardware import find_device, has_bfloat16
 
 # How many of 29,542 COCO captions have 9, 10, ... tokens. The few over 36 are counted at 36.
 LENGTHS = [89, 1019, 3774, 5343, 5567, 4635, 3364, 2166, 1297, 761, 471, 306, 223, 138, 88, 79]

@@ -25,7 +25,7 @@ from vcray.captions.training.events import Checkpoint
 from vcray.captions.training.loop import Job, Lessons, fit
 from vcray.captions.training.memory import CUDA_BYTES, training_bytes
 from vcray.complexity.learned.dinov2 import Dinov2
-from vcray.hardware import has_bfloat16
+from vcray.system.hardware import has_bfloat16
 
 CPU = torch.device("cpu")
 LIMITS = {torch.float32: 0.01, torch.bfloat16: 0.15}

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 import vcray
 from benchmarks.measure import measure
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

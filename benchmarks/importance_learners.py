@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.importance.baselines import baselines, kind_means
-from vcray.importance.clip_art.why import UNORDERED, why_features
+from vcray.importance.clip_art.context_features import UNORDERED, context_features
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.model import Model, feature_matrix
@@ -37,7 +37,7 @@ def predictions(train: Labelled, val: Labelled) -> Iterator[tuple[str, Predictio
     yield "boosted trees", Prediction(estimate.important, estimate.score)
 
     means = kind_means(train.scenes, train.occurrence)
-    features = [why_features(part.scenes, means) for part in (train, val)]
+    features = [context_features(part.scenes, means) for part in (train, val)]
     names = list(features[0])
     encoder = make_column_transformer(
         (OneHotEncoder(sparse_output=False, dtype=np.float32), [names.index(n) for n in UNORDERED]),

@@ -59,7 +59,7 @@ def light_metrics(files: list[Path]) -> None:
 def perceived(files: list[Path], *, float32: bool) -> float:
     model = AutoModel.from_pretrained(MODEL, revision=REVISION)
     plain, theirs = timed(partial(plain_loop, model), files)
-    no_bfloat16 = mock.patch("vcray.hardware.has_bfloat16", return_value=False)
+    no_bfloat16 = mock.patch("vcray.system.hardware.has_bfloat16", return_value=False)
     with no_bfloat16 if float32 else nullcontext():
         seconds, ours = timed(partial(vcray.score, head="dinov2", device="cpu"), files)
     print(f"transformers loop: {1 / plain:.1f} images a second, {torch.get_num_threads()} threads")

@@ -15,11 +15,11 @@ import numpy as np
 import vcray
 from vcray.captions.settings import TrainSettings
 from vcray.captions.training.loop import fit
-from vcray.hardware import find_device
 from vcray.pipelines.captions.evaluate import rows_by_domain
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.predict import predict_here
 from vcray.pipelines.captions.train import prepare
+from vcray.system.hardware import find_device
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 

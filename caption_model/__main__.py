@@ -10,7 +10,7 @@ from transformers import AutoModel, AutoTokenizer
 from caption_model import data
 from caption_model.fitting import fit
 from vcray.captions.builtin.model import WEIGHTS, Matrix, words_of
-from vcray.hardware import has_bfloat16
+from vcray.system.hardware import has_bfloat16
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _TOKENS_AT_ONCE = 2048

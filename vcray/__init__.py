@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from vcray.errors import ImageError, VcrayError
-from vcray.forks import stop_opencvs_threads_for_forks
+from vcray.system.threads import stop_opencvs_threads_for_forks
 from vcray.version import __version__
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ from tests.support.cluster import Cluster
 from tests.support.mirror import Mirror
 from tests.support.pictures import zipped
 from vcray.datasets.coco_zips import ZIPS
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 SHORT = 3  # Seconds. What takes less is run again, and the best of three counts.
 Fill = Callable[[str], str]

@@ -3,10 +3,10 @@ from hypothesis import given
 from PIL import Image
 
 from tests.support.importance import layouts, scenes_of
+from vcray.importance.clip_art.context_features import context_features
 from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.clip_art.pieces import PIECES
 from vcray.importance.clip_art.relations import Relations
-from vcray.importance.clip_art.why import why_features
 from vcray.importance.nodes import location_features, semantic_features
 from vcray.importance.topology import interaction
 
@@ -49,8 +49,8 @@ def test_the_papers_features_count_poses_expressions_and_gazes():
 
 @given(layouts)
 def test_an_objects_features_depend_on_its_own_scene_alone(layouts):
-    together = why_features(scenes_of(*layouts), MEANS)
-    apart = [why_features(batch, MEANS) for batch in scenes_of(*layouts).batches(pairs=1)]
+    together = context_features(scenes_of(*layouts), MEANS)
+    apart = [context_features(batch, MEANS) for batch in scenes_of(*layouts).batches(pairs=1)]
     for name, values in together.items():
         np.testing.assert_array_equal(values, np.concatenate([part[name] for part in apart]), name)
 

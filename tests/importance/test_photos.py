@@ -84,8 +84,8 @@ def test_features_ignore_other_scenes_the_order_of_boxes_and_the_scale(layouts):
     scenes = Photos.of(boxes_of(*layouts))
     doubled = [[(name, *(2 * v for v in box)) for name, *box in some[::-1]] for some in layouts]
     others = Photos.of(boxes_of(*doubled, side=2 * SIDE))
-    apart = [batch.why_features(MEANS) for batch in others.batches(pairs=1)]
-    for name, values in scenes.why_features(MEANS).items():
+    apart = [batch.context_features(MEANS) for batch in others.batches(pairs=1)]
+    for name, values in scenes.context_features(MEANS).items():
         np.testing.assert_array_equal(values, np.concatenate([part[name] for part in apart]), name)
 
 

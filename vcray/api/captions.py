@@ -11,12 +11,12 @@ from vcray.api.sentences import sentences_of
 from vcray.captions import builtin
 from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
 from vcray.errors import UsageError
-from vcray.extras import require_extra
-from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.split import SplitResult, split_run
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement, check_interval
 from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate, store_of
+from vcray.system.extras import require_extra
+from vcray.system.gc_tuning import few_full_collections
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.train import TrainResult

@@ -3,12 +3,12 @@
 from typing import Any
 
 from vcray.captions.settings import GridSettings
-from vcray.extras import require_extra
-from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
 from vcray.pipelines.placement import GridPlacement
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
+from vcray.system.extras import require_extra
+from vcray.system.gc_tuning import few_full_collections
 
 
 @few_full_collections()

@@ -17,7 +17,7 @@ from vcray.errors import ImageError, UsageError, VcrayError
 from vcray.importance.photos.boxes import SIDES
 from vcray.reports.importance.boxes import Ranked, boxes_figure, fitted
 from vcray.reports.panels import FORMATS, encoded, is_figure
-from vcray.storage.replacing import check_replaceable
+from vcray.storage.report_files import check_replaceable
 from vcray.storage.stores import PathLike, locate, store_of
 
 _MOST_IMAGES = 24

@@ -3,9 +3,8 @@
 from vcray.progress import say
 from vcray.reports import render
 from vcray.reports.frame import is_report
-from vcray.storage.beside import write_beside
 from vcray.storage.file import join
-from vcray.storage.replacing import check_replaceable
+from vcray.storage.report_files import check_replaceable, write_report_files
 from vcray.storage.run_folder import REPORT, RunFolder
 from vcray.storage.stores import PathLike, locate, store_of
 
@@ -22,6 +21,6 @@ def report(run: PathLike, output: PathLike | None = None, *, scores: PathLike | 
     check_replaceable(location, "report", is_report)
     html, files = render(folder, None if scores is None else locate(scores))
     if files:
-        say(f"The tables and figures are in {write_beside(location, files)}")
+        say(f"The tables and figures are in {write_report_files(location, files)}")
     store_of(location).write(location, html.encode())
     return location

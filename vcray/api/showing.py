@@ -28,7 +28,7 @@ from vcray.pipelines.placement import Placement
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.reports.panels import FORMATS, encoded, figure_of, is_figure, panels_of, room_for_each
 from vcray.settings import Device
-from vcray.storage.replacing import check_replaceable
+from vcray.storage.report_files import check_replaceable
 from vcray.storage.stores import PathLike, locate, store_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ from typing import Any
 from vcray.api.reporting import report
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import UsageError
-from vcray.garbage import few_full_collections
 from vcray.pipelines.placement import (
     CHECKPOINT_SECONDS,
     GridPlacement,
@@ -17,6 +16,7 @@ from vcray.pipelines.study.run import StudyResult, study_run
 from vcray.pipelines.study.settings import StudySettings
 from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate
+from vcray.system.gc_tuning import few_full_collections
 
 
 @few_full_collections()

@@ -15,7 +15,7 @@ from vcray.captions.network import Network
 from vcray.captions.recipes import Task
 from vcray.captions.tokens import Texts, Tokens
 from vcray.errors import VcrayError
-from vcray.quiet import quiet_transformers
+from vcray.system.transformers_logging import quiet_transformers
 
 _FEWEST_IN_BFLOAT16 = 1000
 

@@ -13,7 +13,7 @@ from vcray.captions.metrics import Floats
 from vcray.captions.packed import can_pack, first_token_states
 from vcray.captions.tokens import Rows, Tokens
 from vcray.captions.transfer import to_device
-from vcray.hardware import has_bfloat16
+from vcray.system.hardware import has_bfloat16
 
 # In float32, and twice as many in bfloat16. On a CPU, as many as stay in its cache.
 _TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 16384}

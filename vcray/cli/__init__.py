@@ -30,9 +30,9 @@ from vcray.cli.study import study
 from vcray.cli.train import train
 from vcray.cli.validate import validate
 from vcray.errors import UsageError, VcrayError
-from vcray.garbage import few_full_collections
 from vcray.progress import say
 from vcray.settings import explain
+from vcray.system.gc_tuning import few_full_collections
 from vcray.version import __version__
 
 app = App(

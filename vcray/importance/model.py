@@ -1,4 +1,4 @@
-"""The default model: boosted trees on the "why" features, for the soft score and for the label."""
+"""The default model: boosted trees on the context features, for the soft score and the label."""
 
 import gzip
 import sys
@@ -17,8 +17,8 @@ from vcray.importance.arrays import Bools, Floats
 from vcray.importance.baselines import kind_means
 from vcray.importance.labels import Labelled
 from vcray.importance.scenes import Features, Medium, Scenes
-from vcray.stored import DAMAGE, stored_fields
-from vcray.threads import cores
+from vcray.system.threads import cores
+from vcray.versioned_json import DAMAGE, stored_fields
 
 FORMAT_VERSION = 2
 
@@ -67,9 +67,12 @@ class Model(BaseModel):
     def fit(cls, train: Labelled, seed: int) -> Self:
         """Learn from labelled scenes."""
         means = kind_means(train.scenes, train.occurrence)
-        names = list(train.scenes.take(np.arange(0)).why_features(means))
+        names = list(train.scenes.take(np.arange(0)).context_features(means))
         matrix = np.concatenate(
-            [feature_matrix(batch.why_features(means), names) for batch in train.scenes.batches()]
+            [
+                feature_matrix(batch.context_features(means), names)
+                for batch in train.scenes.batches()
+            ]
         )
 
         def trees(objective: str, target: Floats | Bools) -> str:
@@ -92,7 +95,7 @@ class Model(BaseModel):
         for batch in scenes.batches():
             if len(batch.kind):
                 names = self._boosters[0].feature_name()
-                matrix = feature_matrix(batch.why_features(means), names)
+                matrix = feature_matrix(batch.context_features(means), names)
                 options: dict[str, Any] = {"raw_score": True, "num_threads": threads}
                 parts.append(np.array([b.predict(matrix, **options) for b in self._boosters]))
         offset, log_odds = np.hstack(parts)

@@ -47,7 +47,7 @@ class Scenes(ABC):
     medium: ClassVar[Medium]
     vocabulary: ClassVar[Vocabulary]
     unordered: ClassVar[tuple[str, ...]]
-    """Those of the `why_features` whose values stand for names, not amounts."""
+    """Those of the `context_features` whose values stand for names, not amounts."""
 
     classes: Ints
     sizes: Ints
@@ -70,7 +70,7 @@ class Scenes(ABC):
         """For each pair, whether the first is a person who has to do with the second."""
 
     @abstractmethod
-    def why_features(self, kind_means: Floats) -> Features:
+    def context_features(self, kind_means: Floats) -> Features:
         """What the default model sees: one value an object under each name, or NaN.
 
         `kind_means` is each kind's mean soft occurrence. A stored model asks for its features by

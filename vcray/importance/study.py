@@ -16,7 +16,7 @@ from vcray.importance.scenes import Described, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings, Rule
 from vcray.importance.split import Split
 from vcray.importance.tables import Row, Study, Tables
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 
 def run_study(

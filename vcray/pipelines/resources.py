@@ -90,7 +90,7 @@ def check_resources(placement: Placement, on_cluster: bool) -> None:
 
 def _survey(placement: Placement, on_cluster: bool) -> tuple[Placement, Capacity]:
     if not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
-        from vcray.hardware import find_device, require_gpu
+        from vcray.system.hardware import find_device, require_gpu
 
         if placement.device == "gpu":
             require_gpu()
@@ -119,7 +119,7 @@ def _gpus_work(placement: Placement) -> bool:
 
 
 def _try_gpu() -> str:
-    from vcray.hardware import gpu_problem
+    from vcray.system.hardware import gpu_problem
 
     return gpu_problem()
 

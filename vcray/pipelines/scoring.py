@@ -9,7 +9,7 @@ from vcray.complexity.pixels import Picture
 from vcray.complexity.scorer import Scorer, Values
 from vcray.datasets.images.decoding import decode
 from vcray.errors import ImageError
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 Image = bytes | Callable[[], Picture] | ImageError
 """A file's content, a function that gives the picture, or the reason that there is none."""

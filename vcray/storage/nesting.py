@@ -9,7 +9,7 @@ from vcray.progress import say
 from vcray.storage.file import File, below, join
 from vcray.storage.record import RECORD
 from vcray.storage.stores import is_remote, read_if_there, store_of
-from vcray.stored import DAMAGE
+from vcray.versioned_json import DAMAGE
 
 SELECTION = "select"
 # The folder in a run of each kind that takes runs, or pages. A study takes runs anywhere.

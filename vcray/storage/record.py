@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict
 from vcray.errors import VcrayError
 from vcray.storage.file import join
 from vcray.storage.stores import read_if_there, store_of
-from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
+from vcray.versioned_json import DAMAGE, stored_fields
 
 RECORD = "_run.json"
 FORMAT_VERSION = 2

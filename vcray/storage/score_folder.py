@@ -24,7 +24,7 @@ from vcray.storage.parquet import DAMAGE, decoded, encoded
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import ARCHIVE_INDEX, HEAD_FILE, SCHEMA, TABLE_FILE
 from vcray.storage.stores import read_if_there, store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _IDENTITY = {"source", "image", "image_id", "size", "version", "away"}
 _IN_EVERY_FILE = {*_IDENTITY, "error"} - {"away"}

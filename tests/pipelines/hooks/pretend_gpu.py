@@ -12,7 +12,7 @@ class Loader(SourceFileLoader):
 
 class Finder:
     def find_spec(self, name, path, target=None):
-        if name != "vcray.hardware":
+        if name != "vcray.system.hardware":
             return None
         spec = PathFinder.find_spec(name, path)
         spec.loader = Loader(name, spec.origin)

@@ -9,7 +9,7 @@ import numpy as np
 from nltk.tag.perceptron import PerceptronTagger
 from nltk.tokenize import NLTKWordTokenizer
 
-from vcray import nltk_data
+from vcray.system import nltk_data
 
 _TOKENIZER = NLTKWordTokenizer()
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")

@@ -7,8 +7,8 @@ from lemminflect import getInflection
 from lemminflect.core.InflectionRules import InflectionRules
 from nltk.corpus import wordnet
 
-from vcray import nltk_data
 from vcray.captions.hypernyms.tagger import Word
+from vcray.system import nltk_data
 
 _PARTS = {"NN": "n", "VB": "v"}  # Adjectives and adverbs have no hypernyms.
 _AUXILIARIES = {"be", "have", "do"}

@@ -15,8 +15,8 @@ from vcray.complexity.arrays import Doubles, Floats
 from vcray.complexity.metric import Features
 from vcray.complexity.metrics import find_metric, metric_names, network_names
 from vcray.errors import VcrayError
-from vcray.stored import DAMAGE, stored_fields
 from vcray.version import __version__
+from vcray.versioned_json import DAMAGE, stored_fields
 
 FORMAT_VERSION = 2
 

@@ -9,7 +9,7 @@ from vcray.datasets.images.entry import Entry, escaped, unescaped
 from vcray.datasets.images.names import kind_by_suffix
 from vcray.storage.file import File
 from vcray.storage.stores import store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _THREADS = 8
 

@@ -11,7 +11,7 @@ from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
 from vcray.storage.patterns import expand
 from vcray.storage.stores import PathLike, locate, store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _THREADS = 8
 

@@ -12,7 +12,7 @@ from vcray.errors import ChangedError, ImageError, StorageError
 from vcray.storage import local
 from vcray.storage.file import File
 from vcray.storage.stores import is_remote, store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 Content = bytes | ImageError
 

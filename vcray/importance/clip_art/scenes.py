@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from vcray.importance.arrays import Bools, Floats, Ints, one_hot
+from vcray.importance.clip_art.context_features import UNORDERED, context_features
 from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.clip_art.pieces import (
     CANVAS,
@@ -18,7 +19,6 @@ from vcray.importance.clip_art.pieces import (
     SCALES,
 )
 from vcray.importance.clip_art.relations import Relations
-from vcray.importance.clip_art.why import UNORDERED, why_features
 from vcray.importance.scenes import Features, Scenes
 
 MOST_OBJECTS = 100  # In one scene: the work grows with the pairs.
@@ -101,9 +101,9 @@ class ClipArt(Scenes):
         relations = Relations(self)
         return relations.holds | relations.wears | relations.is_near
 
-    def why_features(self, kind_means: Floats) -> Features:
-        """See why.py."""
-        return why_features(self, kind_means)
+    def context_features(self, kind_means: Floats) -> Features:
+        """See context_features.py."""
+        return context_features(self, kind_means)
 
     def columns(self) -> dict[str, pa.Array]:
         """As in the file of scenes."""

@@ -12,7 +12,7 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 from vcray.errors import ImageError, VcrayError
 from vcray.importance.photos.boxes import Detection
 from vcray.importance.photos.objects import VOCABULARY
-from vcray.quiet import quiet_transformers
+from vcray.system.transformers_logging import quiet_transformers
 
 _LEAST_SIDE = 480  # The shortest side of the images that DETR learned from.
 _FEWEST_PIXELS, _MOST_ELONGATED = 8, 100  # A side that shrinks to nothing stops the processor.

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from vcray.importance.arrays import Bools, Floats, Ints, one_hot, runs
 from vcray.importance.photos.boxes import IMAGES, SIDES, Boxes, kinds_of
+from vcray.importance.photos.context_features import UNORDERED, context_features
 from vcray.importance.photos.objects import VOCABULARY
-from vcray.importance.photos.why import UNORDERED, why_features
 from vcray.importance.scenes import Features, Scenes
 
 
@@ -71,9 +71,9 @@ class Photos(Scenes):
         """People with whatever one of their boxes overlaps."""
         return self.is_person[self.pairs.first] & (self.covered[self.reverse] > 0)
 
-    def why_features(self, kind_means: Floats) -> Features:
-        """See why.py."""
-        return why_features(self, kind_means)
+    def context_features(self, kind_means: Floats) -> Features:
+        """See context_features.py."""
+        return context_features(self, kind_means)
 
     def columns(self) -> dict[str, pa.Array]:
         """The image, the number of boxes, and the largest of them in pixels."""

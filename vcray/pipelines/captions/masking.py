@@ -41,7 +41,7 @@ def mask(captions: Texts, maskings: Sequence[Masking], address: str | None = Non
 
 def require_data(maskings: Sequence[Masking]) -> None:
     """See that NLTK has what these maskings need."""
-    from vcray import nltk_data
+    from vcray.system import nltk_data
 
     if any(masking.level for masking in maskings):
         nltk_data.require(nltk_data.TAGGER)

@@ -48,7 +48,7 @@ def predict_rows(
 def _with_explanations(rows: pa.Table, model: "Model", device: Device) -> pa.Table:
     """A word is left out after masking, so that the others keep their tags."""
     from vcray.captions.hypernyms.replace import word_by_word
-    from vcray.hardware import choose_device
+    from vcray.system.hardware import choose_device
 
     found, captions, changes = choose_device(device), rows["caption"].to_pylist(), []
     masked = [word_by_word(caption, model.masking) for caption in captions]
@@ -61,7 +61,7 @@ def _with_explanations(rows: pa.Table, model: "Model", device: Device) -> pa.Tab
 
 def predict_here(model: "Model", captions: Texts, device: Device) -> Floats:
     """With progress, on this machine's GPU or CPU. The captions are masked already."""
-    from vcray.hardware import choose_device
+    from vcray.system.hardware import choose_device
 
     found = choose_device(device)
     tokens = model.tokenize(captions)

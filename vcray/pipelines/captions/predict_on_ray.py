@@ -9,9 +9,9 @@ import torch
 
 from vcray.captions.hypernyms.replace import hypernymize
 from vcray.captions.model import Model
-from vcray.hardware import find_device
 from vcray.pipelines.mailbox import collect_parcel, open_mailbox
 from vcray.pipelines.resources import RESTARTS, Resources
+from vcray.system.hardware import find_device
 
 
 class Part(NamedTuple):

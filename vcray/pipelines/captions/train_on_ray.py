@@ -14,12 +14,12 @@ from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 
 from vcray.captions.training.events import Checkpoint, Event, Trained
 from vcray.errors import VcrayError
-from vcray.garbage import few_full_collections
 from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
 from vcray.pipelines.resources import RESTARTS, Resources
 from vcray.pipelines.runtime import first_line
 from vcray.progress import say
+from vcray.system.gc_tuning import few_full_collections
 
 if TYPE_CHECKING:
     from vcray.captions.training.loop import Job

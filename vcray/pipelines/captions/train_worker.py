@@ -17,8 +17,8 @@ from safetensors.torch import save
 from vcray.captions.training.events import Trained
 from vcray.captions.training.loop import fit
 from vcray.errors import VcrayError
-from vcray.hardware import find_device
 from vcray.pipelines.mailbox import GPU_NOT_FOUND, Message, collect_parcel
+from vcray.system.hardware import find_device
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.train_on_ray import Team

@@ -9,12 +9,12 @@ import torch
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.reading import read_images
 from vcray.errors import ImageError
-from vcray.hardware import find_device
 from vcray.importance.photos.detector import Detector
 from vcray.pipelines.importance.detections import detections
 from vcray.pipelines.mailbox import collect_parcel, open_mailbox
 from vcray.pipelines.resources import RESTARTS, Resources
 from vcray.storage.stores import is_remote
+from vcray.system.hardware import find_device
 
 _MOST_IN_A_BLOCK, _BLOCKS_PER_WORKER = 32, 4
 _SHIPPED_BYTES_AT_ONCE = 512 << 20

@@ -11,7 +11,6 @@ import pyarrow as pa
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.reading import read_images
 from vcray.errors import VcrayError
-from vcray.extras import require_extra
 from vcray.importance.photos.boxes import Boxes
 from vcray.importance.settings import DetectSettings
 from vcray.pipelines.importance.detections import IDENTITY, SCHEMA, as_boxes, detections
@@ -22,6 +21,7 @@ from vcray.progress import progress, say
 from vcray.storage.output import Output
 from vcray.storage.run_folder import REPORT
 from vcray.storage.stores import PathLike
+from vcray.system.extras import require_extra
 
 if TYPE_CHECKING:
     from vcray.importance.photos.detector import Detector
@@ -35,7 +35,7 @@ _SECONDS_BETWEEN_PARTS = 10
 def detect_here(entries: list[Entry], settings: DetectSettings, placement: Placement) -> Boxes:
     """On this machine's GPU or CPU."""
     detector, rows = _detector(settings), []
-    from vcray.hardware import choose_device
+    from vcray.system.hardware import choose_device
 
     detector.to(choose_device(placement.device))
     with progress(len(entries), "images") as advance:

@@ -6,7 +6,6 @@ from typing import Any
 
 import ray
 
-from vcray import nltk_data
 from vcray.importance.scenes import Described, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.split import Split
@@ -14,7 +13,8 @@ from vcray.importance.tables import Study
 from vcray.pipelines.nodes import beside_the_driver, cpu_nodes
 from vcray.pipelines.runtime import ray_errors, ray_session
 from vcray.progress import say
-from vcray.threads import cores
+from vcray.system import nltk_data
+from vcray.system.threads import cores
 
 Inputs = tuple[Scenes, Sentences, list[Described], Split, ImportanceSettings]
 

@@ -23,7 +23,7 @@ from vcray.pipelines.score.rows import score_contents
 from vcray.pipelines.score.scorers import load_networks
 from vcray.progress import progress
 from vcray.settings import Device
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 # A fit takes time as the cube of the images, and there is one for each category.
 _MOST_IMAGES, _MOST_CATEGORIES = 10_000, 50

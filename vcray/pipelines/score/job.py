@@ -33,7 +33,7 @@ class Job:
         if not on_cluster:
             warm_up(scorer.settings)
             if networks and device == "gpu":
-                from vcray.hardware import require_gpu
+                from vcray.system.hardware import require_gpu
 
                 require_gpu()
         return replace(job, weights={name: network.fetch() for name, network in networks.items()})

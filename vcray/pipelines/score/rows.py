@@ -12,7 +12,7 @@ from vcray.datasets.images.names import coco_id
 from vcray.datasets.images.reading import Content, read_images
 from vcray.errors import ImageError
 from vcray.pipelines.scoring import score_images
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 Row = dict[str, Any]
 

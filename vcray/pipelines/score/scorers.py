@@ -9,9 +9,9 @@ from vcray.complexity.metrics import PAPERS, find_metric, network_names
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
-from vcray.extras import require_extra
 from vcray.settings import Device
 from vcray.storage.stores import locate, store_of
+from vcray.system.extras import require_extra
 
 _BATCH_ON_CPU, _BATCH_ON_GPU = 4, 32
 _LARGEST_HEAD = 16 << 20
@@ -78,7 +78,7 @@ def load_networks(
         return scorer
     import torch
 
-    from vcray.hardware import choose_device, has_bfloat16
+    from vcray.system.hardware import choose_device, has_bfloat16
 
     place = choose_device(device)
     on_gpu = place.type != "cpu"

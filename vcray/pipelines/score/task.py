@@ -19,7 +19,7 @@ from vcray.storage import local, s3_client
 from vcray.storage.file import File
 from vcray.storage.scores import schema_with
 from vcray.storage.stores import is_remote
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 _SECONDS_BETWEEN_REPORTS = 2
 

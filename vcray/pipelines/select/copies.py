@@ -20,7 +20,7 @@ from vcray.storage.file import join
 from vcray.storage.output import open_output
 from vcray.storage.record import RECORD, RunRecord
 from vcray.storage.stores import is_remote, store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _SCORES = "scores.csv"
 _ANY_NAME = re.compile("(?s).*")

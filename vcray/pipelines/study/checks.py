@@ -14,7 +14,6 @@ from vcray.datasets.captions.reading import read_captions
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.tables import column_name
 from vcray.errors import VcrayError
-from vcray.extras import require_extra
 from vcray.pipelines.captions.masking import require_data
 from vcray.pipelines.captions.train import find_base
 from vcray.pipelines.placement import Placement
@@ -26,6 +25,7 @@ from vcray.storage.file import join
 from vcray.storage.folders import local_copy
 from vcray.storage.local import UNFINISHED
 from vcray.storage.stores import store_of
+from vcray.system.extras import require_extra
 
 
 class Problems(list[str]):
@@ -76,7 +76,7 @@ def _check_inputs(problems: Problems, coco: str, scenes: str | None, chosen: Stu
 
 def _check_tools(problems: Problems, has_importance: bool, chosen: StudySettings) -> None:
     """The metrics and NLTK's data. What can be fetched is fetched now."""
-    from vcray import nltk_data
+    from vcray.system import nltk_data
 
     def check_metrics() -> None:
         scorer = make_scorer(chosen.score)

@@ -19,7 +19,7 @@ from vcray.datasets.images.finding import by_file, find_in_file
 from vcray.datasets.images.reading import Content, read_scattered
 from vcray.errors import ImageError, StorageError
 from vcray.storage.file import File
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 SECONDS, BYTES = 18, 9_000_000  # A page holds pictures as base64, which is a third larger.
 IMAGE = "image"

@@ -6,9 +6,9 @@ import ray
 import torch
 
 from vcray.captions.training.memory import training_bytes
-from vcray.hardware import find_device, has_bfloat16
 from vcray.pipelines.captions.grid.parcel import Parcel
 from vcray.pipelines.captions.train import recipe_of
+from vcray.system.hardware import find_device, has_bfloat16
 
 _MOST_TRIALS = 4  # Each also needs a core, and the smallest GPU machines have four.
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import ray
 
-from vcray.garbage import few_full_collections
 from vcray.pipelines.captions.grid.messages import Ended, Failed, News
 from vcray.pipelines.mailbox import messages, open_mailbox
 from vcray.pipelines.nodes import beside_the_driver
 from vcray.pipelines.placement import GridPlacement
 from vcray.pipelines.resources import RESTARTS, find_resources
 from vcray.pipelines.runtime import first_line
+from vcray.system.gc_tuning import few_full_collections
 
 if TYPE_CHECKING:
     from vcray.pipelines.captions.grid.parcel import Parcel

@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from vcray.captions.training.events import Event, Progress
 from vcray.errors import VcrayError
-from vcray.hardware import find_device
 from vcray.pipelines.captions.grid.messages import Failed, Reached
 from vcray.pipelines.captions.grid.parcel import Parcel
 from vcray.pipelines.captions.grid.trial import run_trial
 from vcray.pipelines.mailbox import GPU_NOT_FOUND, collect_parcel
+from vcray.system.hardware import find_device
 
 # Tune gives each trial a new thread, and malloc keeps what each thread has freed for that thread.
 _TRIAL_THREAD = ThreadPoolExecutor(1)

@@ -1,6 +1,7 @@
-"""Work on a stream in threads, a bounded way ahead of its reader."""
+"""Threads: how many to use, a `map` that runs in them, and OpenCV's own across a fork."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_opencv_thread_counts: list[int] = []
 
 
 def cores() -> int:
@@ -39,3 +42,22 @@ def map_ahead(
             yield pending.popleft()[0].result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def stop_opencvs_threads_for_forks() -> None:
+    """They do not survive a fork, and a child that changed their number would hang.
+
+    OpenCV starts them again when it next needs them.
+    """
+    os.register_at_fork(before=_stop, after_in_parent=_allow, after_in_child=_allow)
+
+
+def _stop() -> None:
+    if (cv2 := sys.modules.get("cv2")) and hasattr(cv2, "setNumThreads"):  # Fully loaded.
+        _opencv_thread_counts.append(cv2.getNumThreads())
+        cv2.setNumThreads(1)
+
+
+def _allow() -> None:
+    if _opencv_thread_counts:
+        sys.modules["cv2"].setNumThreads(_opencv_thread_counts.pop())

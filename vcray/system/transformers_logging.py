@@ -1,4 +1,4 @@
-"""Loading a model with `transformers`, without its talk."""
+"""Loading a model with `transformers`, without its log messages and progress bars."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

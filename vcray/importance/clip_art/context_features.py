@@ -27,7 +27,7 @@ _NEAREST = {
 }
 
 
-def why_features(scenes: "ClipArt", kind_means: Floats) -> Features:
+def context_features(scenes: "ClipArt", kind_means: Floats) -> Features:
     """One value an object under each name, or NaN. `kind_means` are the 58 mean occurrences."""
     relations, usual = Relations(scenes), kind_means[scenes.kind]
     own = _own(scenes, usual) | _involvement(scenes, relations, usual)

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from vcray.errors import VcrayError
-from vcray.hardware import choose_device
+from vcray.system.hardware import choose_device
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,13 @@ import nltk
 import pytest
 
 from tests.support.commands import run
-from vcray import nltk_data
 from vcray.errors import VcrayError
+from vcray.system import nltk_data
 
 REQUIRE = (
     sys.executable,
     "-c",
-    "import vcray.nltk_data, nltk; vcray.nltk_data.require('corpora/tiny');"
+    "import vcray.system.nltk_data, nltk; vcray.system.nltk_data.require('corpora/tiny');"
     "print(nltk.data.load('corpora/tiny/words.txt'))",
 )
 

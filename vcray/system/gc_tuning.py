@@ -1,4 +1,4 @@
-"""Python's garbage collector."""
+"""Tuning of Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator

@@ -18,7 +18,7 @@ _TINY = 1e-6  # Of an image's area: less than a pixel. Boxes may be empty.
 _MIDDLE = 0.3  # Of an image's side: how far from the centre attention has faded by a third.
 
 
-def why_features(scenes: "Photos", kind_means: Floats) -> Features:
+def context_features(scenes: "Photos", kind_means: Floats) -> Features:
     """One value an object under each name, or NaN. `kind_means` are the 80 mean occurrences."""
     own = _own(scenes, kind_means[scenes.kind])
     return own | _rivals(scenes, own) | _company(scenes, own) | _nearest(scenes, own)

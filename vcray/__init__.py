@@ -8,43 +8,38 @@ from vcray.system.threads import stop_opencvs_threads_for_forks
 from vcray.version import __version__
 
 if TYPE_CHECKING:
-    from vcray.api.captions import evaluate, predict, split, train
-    from vcray.api.fetching import fetch_coco
-    from vcray.api.grids import grid
-    from vcray.api.hypernyms import hypernymize
+    from vcray.api.captions import evaluate, grid, hypernymize, predict, split, train
     from vcray.api.images import score_image, segment
-    from vcray.api.importance import study_importance
-    from vcray.api.querying import query
-    from vcray.api.ranking import rank_objects, rank_scenes
+    from vcray.api.importance import rank_objects, rank_scenes, study_importance
     from vcray.api.ratings import calibrate, validate
-    from vcray.api.reporting import report
+    from vcray.api.runs import query, report, select
     from vcray.api.scoring import score
-    from vcray.api.selecting import select
     from vcray.api.showing import show
-    from vcray.api.studying import study
+    from vcray.api.study import study
+    from vcray.pipelines.fetch import fetch_coco
 
 # Imported at first use, so that `import vcray` loads no kernels, no Ray and no torch.
 _MODULES = {
-    "fetch_coco": "fetching",
-    "score_image": "images",
-    "segment": "images",
-    "score": "scoring",
-    "validate": "ratings",
-    "calibrate": "ratings",
-    "split": "captions",
-    "train": "captions",
-    "evaluate": "captions",
-    "predict": "captions",
-    "hypernymize": "hypernyms",
-    "grid": "grids",
-    "study_importance": "importance",
-    "rank_objects": "ranking",
-    "rank_scenes": "ranking",
-    "report": "reporting",
-    "query": "querying",
-    "select": "selecting",
-    "show": "showing",
-    "study": "studying",
+    "fetch_coco": "pipelines.fetch",
+    "score_image": "api.images",
+    "segment": "api.images",
+    "score": "api.scoring",
+    "validate": "api.ratings",
+    "calibrate": "api.ratings",
+    "split": "api.captions",
+    "train": "api.captions",
+    "evaluate": "api.captions",
+    "predict": "api.captions",
+    "hypernymize": "api.captions",
+    "grid": "api.captions",
+    "study_importance": "api.importance",
+    "rank_objects": "api.importance",
+    "rank_scenes": "api.importance",
+    "report": "api.runs",
+    "query": "api.runs",
+    "select": "api.runs",
+    "show": "api.showing",
+    "study": "api.study",
 }
 
 __all__ = [
@@ -79,7 +74,7 @@ stop_opencvs_threads_for_forks()
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'vcray' has no attribute {name!r}")
-    return getattr(import_module(f"vcray.api.{_MODULES[name]}"), name)
+    return getattr(import_module(f"vcray.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

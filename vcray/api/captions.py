@@ -1,24 +1,32 @@
-"""The calls behind `vcray split`, `train`, `evaluate` and `predict`."""
+"""The Python calls of the caption commands: split, train, evaluate, predict, hypernymize, grid."""
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pyarrow as pa
 
-from vcray.api.missing_scores import advising_on_missing_scores
-from vcray.api.sentences import sentences_of
 from vcray.captions import builtin
-from vcray.captions.settings import PredictSettings, SplitSettings, TrainSettings
+from vcray.captions.settings import (
+    GridSettings,
+    HypernymizeSettings,
+    PredictSettings,
+    SplitSettings,
+    TrainSettings,
+)
+from vcray.datasets.images.names import as_text
 from vcray.errors import UsageError
+from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.captions.split import SplitResult, split_run
-from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement, check_interval
+from vcray.pipelines.missing_scores import advising_on_missing_scores
+from vcray.pipelines.placement import CHECKPOINT_SECONDS, GridPlacement, Placement, check_interval
 from vcray.settings import Device
 from vcray.storage.stores import PathLike, locate, store_of
 from vcray.system.extras import require_extra
 from vcray.system.gc_tuning import few_full_collections
 
 if TYPE_CHECKING:
+    from vcray.pipelines.captions.grid.run import GridResult
     from vcray.pipelines.captions.train import TrainResult
 
 
@@ -111,7 +119,7 @@ def predict(
     """
     chosen = PredictSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
-    sentences = sentences_of(captions)
+    sentences = _sentences(captions)
     is_builtin = model == builtin.NAME
     if not (is_builtin or store_of(location := locate(model)).stat(location)):
         raise UsageError(
@@ -147,3 +155,51 @@ def predict(
     if output is None:
         return predict_rows(model, rows, chosen, placement.device, explain)
     return predict_run(model, rows, output, chosen, placement, overwrite=overwrite)
+
+
+@overload
+def hypernymize(captions: str, **settings: Any) -> str: ...
+@overload
+def hypernymize(captions: Iterable[str], **settings: Any) -> list[str]: ...
+def hypernymize(captions: str | Iterable[str], **settings: Any) -> str | list[str]:
+    """Mask a caption, or each of many. Keywords are the fields of `HypernymizeSettings`."""
+    chosen = HypernymizeSettings.of(**settings)
+    (masked,) = mask(_sentences(captions), [chosen.masking_at(chosen.level)])
+    return masked[0] if isinstance(captions, str) else list(masked)
+
+
+@few_full_collections()
+def grid(
+    dataset: PathLike,
+    output: PathLike,
+    *,
+    overwrite: bool = False,
+    dry_run: bool = False,
+    device: Device = "auto",
+    workers: int | None = None,
+    gpus_per_trial: float | None = None,
+    address: str | None = None,
+    **settings: Any,
+) -> "GridResult":
+    """Train a model for each task, domain and level on Ray Tune, and evaluate it on each domain.
+
+    Further keywords are the fields of `GridSettings`. `task`, `domain` and `level` each take one
+    value or several. A dry run only plans, and writes nothing.
+    """
+    chosen = GridSettings.of(**settings)
+    placement = GridPlacement.of(
+        device=device, workers=workers, gpus_per_trial=gpus_per_trial, address=address
+    )
+    if not dry_run:
+        require_extra("text")
+    from vcray.pipelines.captions.grid.run import grid_run
+
+    return grid_run(dataset, output, chosen, placement, overwrite=overwrite, dry_run=dry_run)
+
+
+def _sentences(captions: str | Iterable[str]) -> list[str]:
+    """One or many, as text that a table can hold."""
+    sentences = [captions] if isinstance(captions, str) else list(captions)
+    if not all(isinstance(sentence, str) for sentence in sentences):
+        raise UsageError("Each caption should be a string.")
+    return list(map(as_text, sentences))

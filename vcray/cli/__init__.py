@@ -12,7 +12,6 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 from pydantic import ValidationError
 
-from vcray.cli.calibrate import calibrate
 from vcray.cli.demo import demo
 from vcray.cli.evaluate import evaluate
 from vcray.cli.fetch_coco import fetch_coco
@@ -22,13 +21,13 @@ from vcray.cli.importance import importance
 from vcray.cli.predict import predict
 from vcray.cli.printing import printable_lines
 from vcray.cli.query import query
+from vcray.cli.ratings import calibrate, validate
 from vcray.cli.report import report
 from vcray.cli.score import score
 from vcray.cli.select import select
 from vcray.cli.split import split
 from vcray.cli.study import study
 from vcray.cli.train import train
-from vcray.cli.validate import validate
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import say
 from vcray.settings import explain

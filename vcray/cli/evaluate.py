@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import vcray
-from vcray.cli.columns import print_columns
-from vcray.cli.printing import print_json
+from vcray.cli.printing import print_columns, print_json
 from vcray.settings import Device
 
 _FIGURES = {

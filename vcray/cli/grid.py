@@ -8,10 +8,8 @@ from cyclopts import Parameter
 
 import vcray
 from vcray.captions.settings import GridSettings
-from vcray.cli.columns import print_columns
-from vcray.cli.printing import print_json, printable
-from vcray.cli.tables import print_table
-from vcray.cli.trials import check_trials
+from vcray.cli.printing import print_columns, print_json, print_table, printable
+from vcray.errors import VcrayError
 from vcray.pipelines.placement import GridPlacement
 
 if TYPE_CHECKING:
@@ -102,3 +100,12 @@ def _print_by_level(rows: list[dict[str, Any]], figure: str) -> None:
     lines = [[domain, *(shown.get((domain, level), "") for level in levels)] for domain in domains]
     header = ["trained on", *(f"level {level}" for level in levels)]
     print_columns([header, *lines], "<" + ">" * len(levels))
+
+
+def check_trials(grid: "GridResult") -> None:
+    """Fail if a trial of this command did."""
+    if grid.failed:
+        raise VcrayError(
+            f"{grid.failed:,} of {len(grid.planned):,} trials failed. "
+            "The other results are kept, and the same command tries these again."
+        )

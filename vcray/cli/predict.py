@@ -1,15 +1,13 @@
 """`vcray predict`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import vcray
+from vcray.captions.explanation import shades
 from vcray.captions.settings import PredictSettings
-from vcray.cli.columns import print_columns
-from vcray.cli.explanations import print_explanations
-from vcray.cli.printing import printable
-from vcray.cli.tables import print_table
+from vcray.cli.printing import print_columns, print_table, printable
 from vcray.pipelines.placement import Placement
 from vcray.progress import say
 
@@ -58,7 +56,7 @@ def predict(
     if json:
         print_table(rows, json=True)
     elif explain:
-        print_explanations(rows.to_pylist())
+        _print_explanations(rows.to_pylist())
     elif output is None:
         formats = {name: form for name, form in _FORMATS.items() if name in rows.column_names}
         formats |= {"image": ""} if settings.per_image else {}
@@ -72,3 +70,32 @@ def predict(
         print_columns([list(formats), *lines], ">" * (len(formats) - 1) + "<")
     if output is not None:
         (say if json else print)(printable(f"The table of {len(rows):,} rows is in {output}"))
+
+
+def _print_explanations(rows: list[dict[str, Any]]) -> None:
+    """Colour is for a terminal only. The figures say the same without it."""
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console()
+    for row in rows:
+        if row["prediction"] is None:
+            console.print("-\n")
+            continue
+        layers = [row["words"], *[row["masked"]] * (row["masked"] != row["words"])]
+        layers.append([f"{effect:+z.3f}" for effect in row["effects"]])
+        lines = [
+            Text(f"{row['prediction']:.3f}" if not at else " " * 5) for at in range(len(layers))
+        ]
+        for shade, *cells in zip(shades(row["effects"]), *layers, strict=True):
+            cells = list(map(printable, cells))
+            width = max(map(cell_len, cells))
+            if lines[0].cell_len + width + 2 > console.width and lines[0].cell_len > 5:
+                console.print(*lines, sep="\n", soft_wrap=True)
+                lines = [Text(" " * 5) for _ in layers]
+            for line, cell in zip(lines, cells, strict=True):
+                line.append("  ")
+                style = f"#000000 on {shade}" if line is lines[0] else "dim"
+                line.append(cell + " " * (width - cell_len(cell)), style)
+        console.print(*lines, sep="\n", end="\n\n", soft_wrap=True)

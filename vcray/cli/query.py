@@ -5,8 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.cli.printing import printable
-from vcray.cli.tables import print_table
+from vcray.cli.printing import print_table, printable
 from vcray.progress import say
 
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, validators
 
 import vcray
-from vcray.cli.printing import print_json, printable, printable_lines
+from vcray.cli.printing import print_json, print_table, printable, printable_lines
 from vcray.cli.score_rows import ScoreRows
-from vcray.cli.tables import print_table
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import progress, say

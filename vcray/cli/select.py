@@ -7,8 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.cli.printing import printable, printable_lines
-from vcray.cli.tables import print_table
+from vcray.cli.printing import print_table, printable, printable_lines
 from vcray.pipelines.select.settings import SelectSettings
 
 

@@ -6,9 +6,7 @@ from cyclopts import Parameter
 
 import vcray
 from vcray.captions.settings import SplitSettings
-from vcray.cli.columns import print_columns
-from vcray.cli.printing import printable
-from vcray.cli.tables import print_table
+from vcray.cli.printing import print_columns, print_table, printable
 from vcray.progress import say
 
 

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import vcray
-from vcray.cli.columns import print_columns
-from vcray.cli.printing import printable
-from vcray.cli.tables import print_table
-from vcray.cli.trials import check_trials
+from vcray.cli.grid import check_trials
+from vcray.cli.printing import print_columns, print_table, printable
 from vcray.pipelines.placement import CHECKPOINT_SECONDS
 from vcray.settings import Device
 

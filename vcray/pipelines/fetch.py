@@ -1,16 +1,18 @@
-"""Copy zips from a web server into a folder or a bucket. No disk holds them on the way."""
+"""Copy COCO's zips from a web server into a folder or a bucket. No disk holds them on the way."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vcray.datasets.coco_zips import OFFICIAL, ZIPS, Part
 from vcray.datasets.download import WebFile, look_up, read_pieces
-from vcray.errors import VcrayError
+from vcray.errors import UsageError, VcrayError
 from vcray.progress import reported_progress, say
 from vcray.storage.drafts import PIECE, open_draft
 from vcray.storage.file import join
 from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.output import check_folder
-from vcray.storage.stores import store_of
+from vcray.storage.stores import PathLike, locate, store_of
 
 _MB = 1_000_000
 
@@ -21,6 +23,23 @@ class Copy(NamedTuple):
     location: str
     size: int
     copied: int
+
+
+def fetch_coco(
+    output: PathLike, *, parts: Iterable[Part] = (), mirror: str = OFFICIAL, overwrite: bool = False
+) -> list[Copy]:
+    """Copy COCO 2017's zips, or only these `parts`, into a folder, local or on S3.
+
+    The same call again copies only what is missing, also of a zip that was cut short.
+    """
+    chosen = set(parts or ZIPS)
+    if unknown := chosen - set(ZIPS):
+        raise UsageError(f"COCO has no part {min(unknown)!r}, only {', '.join(ZIPS)}.")
+    # The address is printed, so it may hold no password and no signature.
+    if not re.fullmatch(r"https?://[\w.\-\[\]:]+(/[\w.\-~%/]*)?", mirror, re.ASCII):
+        raise UsageError("--mirror should be http(s)://HOST/PATH, with no password and no query.")
+    urls = [join(mirror, path) for part, path in ZIPS.items() if part in chosen]
+    return fetch_zips(urls, locate(output), overwrite=overwrite)
 
 
 def fetch_zips(urls: Iterable[str], folder: str, *, overwrite: bool) -> list[Copy]:

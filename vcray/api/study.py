@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from vcray.api.reporting import report
+from vcray.api.runs import report
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import UsageError
 from vcray.pipelines.placement import (

@@ -21,7 +21,7 @@ from vcray.importance.arrays import Ints
 from vcray.importance.baselines import baselines
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
-from vcray.importance.model import Model
+from vcray.importance.model import ImportanceModel
 from vcray.importance.occurrence import soft_occurrence
 from vcray.importance.order import judge_order
 from vcray.importance.settings import DetectSettings, ImportanceSettings
@@ -38,11 +38,11 @@ def held_out(data: Path) -> set[int]:
     return papers | {int(path.stem) for path in data.glob("coco-mini/*/*.jpg")}
 
 
-def fit(truth: Labelled, train: Ints, data: Path) -> Model:
+def fit(truth: Labelled, train: Ints, data: Path) -> ImportanceModel:
     ids = truth.scenes.images["image_id"].to_numpy()
     train = train[~np.isin(ids[train], list(held_out(data)))]
     print(f"Learning from {len(train):,} images")
-    model = Model.fit(truth.take(train), seed=0)
+    model = ImportanceModel.fit(truth.take(train), seed=0)
     trees = {n: STATISTICS.sub("", getattr(model, n)) for n in ("score_trees", "label_trees")}
     return model.model_copy(update=trees)
 

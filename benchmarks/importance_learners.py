@@ -19,7 +19,7 @@ from vcray.importance.baselines import baselines, kind_means
 from vcray.importance.clip_art.context_features import UNORDERED, context_features
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
-from vcray.importance.model import Model, feature_matrix
+from vcray.importance.model import ImportanceModel, feature_matrix
 from vcray.importance.occurrence import soft_occurrence
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.split import split_by_class
@@ -33,7 +33,7 @@ PEERS = {
 
 
 def predictions(train: Labelled, val: Labelled) -> Iterator[tuple[str, Prediction]]:
-    estimate = Model.fit(train, seed=0).estimate(val.scenes)
+    estimate = ImportanceModel.fit(train, seed=0).estimate(val.scenes)
     yield "boosted trees", Prediction(estimate.important, estimate.score)
 
     means = kind_means(train.scenes, train.occurrence)

@@ -27,7 +27,7 @@ def examples(count, width, noise=0.1, seed=0):
     ratings = (features[:, 0] + noise * random.normal(size=count)) * (1 + 50 * categories)
     features[:, 0] += 3 * categories
     features[:, 1] += 9 * categories
-    return fitting.Examples(features, ratings, categories, np.arange(count))
+    return fitting.RatedFeatures(features, ratings, categories, np.arange(count))
 
 
 def test_a_line_learns_from_differences_within_a_category_alone():
@@ -49,7 +49,7 @@ def test_an_images_own_rating_has_no_part_in_its_score(fit, monkeypatch):
 
 def test_random_ratings_of_repeated_images_are_not_predicted():
     once = examples(150, 400, noise=1e3)
-    twice = fitting.Examples(*(np.concatenate([column, column]) for column in once))
+    twice = fitting.RatedFeatures(*(np.concatenate([column, column]) for column in once))
     assert abs(np.corrcoef(fitting.one_head(twice), twice.ratings)[0, 1]) < 0.2
     unaware = twice._replace(twins=np.arange(300))
     assert np.corrcoef(fitting.one_head(unaware), twice.ratings)[0, 1] > 0.5

@@ -16,9 +16,9 @@ from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.methods import compare_methods
-from vcray.importance.model import Model
+from vcray.importance.model import ImportanceModel
 from vcray.importance.occurrence import soft_occurrence
-from vcray.importance.scenes import Described, Sentences
+from vcray.importance.scenes import DescribedScene, Sentences
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import split_by_class
 from vcray.importance.study import run_study
@@ -95,7 +95,7 @@ def test_labels_that_are_all_alike_are_refused_under_the_chosen_rule_alone(small
 
 def test_a_stored_model_says_the_same(small):
     truth, _, comparison = small
-    stored = Model.from_bytes(comparison.model.to_bytes(), "model")
+    stored = ImportanceModel.from_bytes(comparison.model.to_bytes(), "model")
     np.testing.assert_array_equal(stored.estimate(truth.scenes), comparison.estimate)
 
 
@@ -111,7 +111,7 @@ def test_a_model_of_format_1_says_what_it_said_in_0_1_0():
     )
     scores = [0.52269503423, 0.50815079766, 0.50073749370, 0.51882994717]
     probabilities = [0.54136561291, 0.51296696360, 0.51068759716, 0.50631159311]
-    estimate = Model.from_bytes(content, "model").estimate(scenes)
+    estimate = ImportanceModel.from_bytes(content, "model").estimate(scenes)
     np.testing.assert_allclose(estimate, [scores, probabilities], rtol=1e-9)
 
 
@@ -124,9 +124,11 @@ def test_a_damaged_or_newer_model_is_refused(small):
         gzip.compress(b"[]"),
     ):
         with pytest.raises(VcrayError, match="model is damaged"):
-            Model.from_bytes(damaged, "model")
+            ImportanceModel.from_bytes(damaged, "model")
     with pytest.raises(VcrayError, match="newer vcray"):
-        Model.from_bytes(gzip.compress(json.dumps({"format_version": 3}).encode()), "model")
+        ImportanceModel.from_bytes(
+            gzip.compress(json.dumps({"format_version": 3}).encode()), "model"
+        )
 
 
 def test_figures_equal_scikit_learns_and_intervals_scipys():
@@ -162,7 +164,7 @@ def test_agreement_is_class_normalised_over_random_halves(abstract_scenes):
     # With one sentence a half: the cat is always named, and the dog in just one of the two.
     # The important class is then right 2 times in 3, and the other class never.
     texts = [["cat and dog", "cat"]] * 300 + [["owl"]]
-    described = [Described(VOCABULARY.named_in(sentences), sentences) for sentences in texts]
+    described = [DescribedScene(VOCABULARY.named_in(sentences), sentences) for sentences in texts]
     rows = list(agreement(described, VOCABULARY, ImportanceSettings()))
     (row,) = (row for row in rows if (row["rule"], row["curve"]) == ("strict", "sentences"))
     assert row["agreement_low"] < 1 / 3 < row["agreement_high"]

@@ -107,7 +107,7 @@ def test_builtin_is_small_and_learned_from_no_image_that_is_held_out(data, real_
     train = [n for n in train if scenes.images["image_id"][n].as_py() not in held_out]
     rows = scenes.objects_of(np.array(train))
     means = np.bincount(scenes.kind[rows], occurrence[rows]) / np.bincount(scenes.kind[rows])
-    model = importance_builtin.Model.from_bytes(content, "builtin")
+    model = importance_builtin.ImportanceModel.from_bytes(content, "builtin")
     np.testing.assert_allclose(model.kind_means, means, err_msg="Run `make importance-model`")
 
 

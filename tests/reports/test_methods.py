@@ -16,7 +16,7 @@ from vcray.reports.methods import methods_of
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
 
-WORKS = [work for work in vars(references).values() if isinstance(work, references.Reference)]
+WORKS = [work for work in vars(references).values() if isinstance(work, references.Citation)]
 
 
 def methods(folder, columns, heads=(), format_version=2, **settings):

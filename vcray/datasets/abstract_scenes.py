@@ -19,7 +19,7 @@ from vcray.importance.arrays import Ints
 from vcray.importance.clip_art.drawing import draw
 from vcray.importance.clip_art.pieces import PIECES
 from vcray.importance.clip_art.scenes import MOST_OBJECTS, ClipArt, Placed, place
-from vcray.importance.scenes import Described, Sentences
+from vcray.importance.scenes import DescribedScene, Sentences
 from vcray.storage.file import File, join
 from vcray.storage.stores import PathLike, find, locate, store_of
 
@@ -103,7 +103,7 @@ class AbstractScenes:
         return Sentences(np.array(scenes), texts)
 
     @cached_property
-    def described(self) -> list[Described]:
+    def described(self) -> list[DescribedScene]:
         """The scenes of abstract48S.json, if it is there. They hold what their sentences name."""
         by_scene: dict[str | int, list[str]] = {}
         for file in self._agreement_files:
@@ -116,7 +116,9 @@ class AbstractScenes:
                 raise VcrayError(f"{file.location}: {where}{problem['msg']}.") from None
             for caption in captions:
                 by_scene.setdefault(caption.image_id, []).append(caption.caption)
-        return [Described(ClipArt.vocabulary.named_in(texts), texts) for texts in by_scene.values()]
+        return [
+            DescribedScene(ClipArt.vocabulary.named_in(texts), texts) for texts in by_scene.values()
+        ]
 
     def pictures(self, scenes: Ints) -> list[Image.Image | None]:
         """These scenes, if Pngs has their clip art."""

@@ -31,7 +31,7 @@ from vcray.errors import ImageError, VcrayError
 from vcray.importance.arrays import Ints
 from vcray.importance.photos.boxes import BOXES, IMAGES, Boxes
 from vcray.importance.photos.scenes import Photos
-from vcray.importance.scenes import Described, Sentences
+from vcray.importance.scenes import DescribedScene, Sentences
 from vcray.storage.file import File, join
 from vcray.storage.stores import store_of
 
@@ -103,12 +103,12 @@ class CocoObjects:
         return Sentences(np.array(scenes), texts)
 
     @cached_property
-    def described(self) -> list[Described]:
+    def described(self) -> list[DescribedScene]:
         """Images evenly spread over the data set, to measure agreement on."""
         scenes, (scene_of, texts) = self.scenes, self.sentences
         usable = np.intersect1d(np.flatnonzero(scenes.sizes), scene_of)
         found = {
-            number: Described(scenes.kind[scenes.objects_of(np.array([number]))].tolist(), [])
+            number: DescribedScene(scenes.kind[scenes.objects_of(np.array([number]))].tolist(), [])
             for number in usable[:: len(usable) // _AGREEMENT_IMAGES + 1]
         }
         for number in np.flatnonzero(np.isin(scene_of, list(found))):

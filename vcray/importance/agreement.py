@@ -5,10 +5,10 @@ from statistics import median_low
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats
+from vcray.importance.arrays import Bools, Doubles
 from vcray.importance.intervals import class_normalised, with_interval
 from vcray.importance.occurrence import Mentions, mean_of
-from vcray.importance.scenes import Described
+from vcray.importance.scenes import DescribedScene
 from vcray.importance.settings import RULES, ImportanceSettings
 from vcray.importance.tables import Row
 from vcray.importance.vocabulary import Vocabulary
@@ -18,7 +18,7 @@ THRESHOLDS = [step / 20 for step in range(1, 20)]
 
 
 def agreement(
-    described: list[Described], vocabulary: Vocabulary, settings: ImportanceSettings
+    described: list[DescribedScene], vocabulary: Vocabulary, settings: ImportanceSettings
 ) -> Iterator[Row]:
     """Both curves under both rules. The intervals are over splits.
 
@@ -51,7 +51,7 @@ def agreement(
             yield row | with_interval("agreement", values.mean(), values)
 
 
-def _agree(truth: Bools, prediction: Bools) -> Floats:
+def _agree(truth: Bools, prediction: Bools) -> Doubles:
     is_right = truth == prediction
     return class_normalised(
         *(is_right[among].mean() if among.any() else np.nan for among in (truth, ~truth))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
-Floats = NDArray[np.float64]
+Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 
@@ -14,11 +14,11 @@ def runs(starts: Ints, lengths: Ints) -> Ints:
     return shifts + np.arange(len(shifts), dtype=np.int64)
 
 
-def at(values: Floats | Ints, places: Ints) -> Floats:
+def at(values: Doubles | Ints, places: Ints) -> Doubles:
     """The values at these places, and NaN for a place of -1."""
     return np.append(values, np.nan)[places]
 
 
-def one_hot(values: Ints, count: int) -> Floats:
+def one_hot(values: Ints, count: int) -> Doubles:
     """A column for each number below `count`."""
     return np.equal.outer(values, np.arange(count)).astype(float)

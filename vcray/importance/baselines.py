@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.arrays import Bools, Doubles, Ints
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.scenes import Scenes
 
@@ -21,12 +21,12 @@ def baselines(train: Labelled, scenes: Scenes) -> dict[str, Prediction]:
     }
 
 
-def kind_means(scenes: Scenes, values: Floats | Bools) -> Floats:
+def kind_means(scenes: Scenes, values: Doubles | Bools) -> Doubles:
     """The mean for each kind of object. One that never occurs gets the mean of all."""
     return _means(scenes.kind, values, len(scenes.vocabulary.kinds))
 
 
-def _means(groups: Ints, values: Floats | Bools, count: int) -> Floats:
+def _means(groups: Ints, values: Doubles | Bools, count: int) -> Doubles:
     sizes = np.bincount(groups, minlength=count)
     means = np.bincount(groups, values, count) / np.maximum(sizes, 1)
     return np.where(sizes, means, values.mean())

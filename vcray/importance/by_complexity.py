@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from vcray.importance.arrays import Floats
+from vcray.importance.arrays import Doubles
 from vcray.importance.intervals import Bootstrap, with_interval
 from vcray.importance.tables import Row
 
@@ -19,7 +19,7 @@ class Trend(NamedTuple):
     spearman: dict[str, float | None]
 
 
-def by_complexity(regions: Floats, present: Floats, mentioned: Floats, seed: int) -> Trend:
+def by_complexity(regions: Doubles, present: Doubles, mentioned: Doubles, seed: int) -> Trend:
     """From each image's distinct regions, its objects, and the sum of their soft occurrences.
 
     That sum is how many objects a caption mentions, on average. The groups are of about equal
@@ -40,5 +40,5 @@ def by_complexity(regions: Floats, present: Floats, mentioned: Floats, seed: int
     return Trend(rows, {name: _spearman(regions, values) for name, values in measures.items()})
 
 
-def _spearman(first: Floats, second: Floats) -> float | None:
+def _spearman(first: Doubles, second: Doubles) -> float | None:
     return float(spearmanr(first, second).statistic) if np.ptp(first) and np.ptp(second) else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.arrays import Bools, Doubles, Ints
 from vcray.importance.nodes import NodePotentials
 from vcray.importance.scenes import Scenes
 
@@ -36,14 +36,14 @@ class _Graphs(NamedTuple):
     """Scenes of one size. Edges add `y @ bias + y @ coupling @ y / 2`, and a constant."""
 
     rows: Ints
-    bias: Floats
-    coupling: Floats
+    bias: Doubles
+    coupling: Doubles
 
 
 class Crf:
     """The graphs of some scenes. `edges` has a 2 by 2 table for each of `scenes.pairs`."""
 
-    def __init__(self, scenes: Scenes, nodes: NodePotentials, edges: Floats) -> None:
+    def __init__(self, scenes: Scenes, nodes: NodePotentials, edges: Doubles) -> None:
         self._nodes = np.array(nodes)
         bias = scenes.total(edges[:, 1, 0] - edges[:, 0, 0])
         coupling = edges[:, 1, 1] - edges[:, 1, 0] - edges[:, 0, 1] + edges[:, 0, 0]
@@ -97,5 +97,5 @@ class Crf:
 
 
 @cache
-def _states(size: int) -> Floats:
+def _states(size: int) -> Doubles:
     return np.asarray(np.arange(1 << size)[:, None] >> np.arange(size) & 1, float)

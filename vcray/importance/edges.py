@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vcray.importance.arrays import Floats, Ints
+from vcray.importance.arrays import Doubles, Ints
 from vcray.importance.labels import Labelled
 from vcray.importance.scenes import Scenes
 
@@ -17,7 +17,7 @@ class EdgeModel:
         cell = _cell(known.scenes)
         count = np.bincount(cell, minlength=len(known.scenes.vocabulary.kinds) ** 2)
 
-        def mean(values: Floats) -> Floats:
+        def mean(values: Doubles) -> Doubles:
             return np.asarray(np.bincount(cell, values, len(count)) / np.maximum(count, 1))
 
         p, q = (known.occurrence[side] for side in known.scenes.pairs)
@@ -28,7 +28,7 @@ class EdgeModel:
         joint = [[mean(first * second) for second in (1 - q, q)] for first in (1 - p, p)]
         self._probability = np.moveaxis(np.array(joint), 2, 0)
 
-    def potentials(self, scenes: Scenes) -> dict[str, Floats]:
+    def potentials(self, scenes: Scenes) -> dict[str, Doubles]:
         """Each potential, for each of `scenes.pairs`."""
         cell = _cell(scenes)
         return {
@@ -44,7 +44,7 @@ def _cell(scenes: Scenes) -> Ints:
     return scenes.kind[first] * len(scenes.vocabulary.kinds) + scenes.kind[second]
 
 
-def _image_distance(scenes: Scenes) -> Floats:
+def _image_distance(scenes: Scenes) -> Doubles:
     """Euclidean, over x, y, depth and an indicator vector of the category."""
     first, second = scenes.pairs
     position = scenes.position()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.arrays import Bools, Doubles, Ints
 from vcray.importance.labels import Labelled, Prediction
 from vcray.importance.tables import interval_columns
 
@@ -22,7 +22,7 @@ class Bootstrap:
         draws = np.random.default_rng(seed).multinomial(count, [1 / count] * count, RESAMPLES)
         self._weights = np.vstack([np.ones(count), draws])
 
-    def mean(self, values: Floats | Bools, among: Bools | None = None) -> Floats:
+    def mean(self, values: Doubles | Bools, among: Bools | None = None) -> Doubles:
         """The mean over the objects: first as they are, then in each resample. NaN if of none."""
         among = np.ones(len(values), bool) if among is None else among
         total, count = (
@@ -31,7 +31,7 @@ class Bootstrap:
         return np.asarray(total / np.where(count, count, np.nan))
 
 
-def with_interval(name: str, value: float, samples: Floats) -> Figures:
+def with_interval(name: str, value: float, samples: Doubles) -> Figures:
     """A figure, and the middle 95% of its samples."""
     names, samples = interval_columns(name), samples[np.isfinite(samples)]
     if not np.isfinite(value) or not len(samples):
@@ -40,7 +40,7 @@ def with_interval(name: str, value: float, samples: Floats) -> Figures:
     return dict(zip(names, figures.tolist(), strict=True))
 
 
-def class_normalised(on_important: Floats | float, on_others: Floats | float) -> Floats:
+def class_normalised(on_important: Doubles | float, on_others: Doubles | float) -> Doubles:
     """The mean of the two classes' accuracies, or that of the one class which occurs."""
     return np.asarray(np.nanmean(np.array([on_important, on_others]), axis=0))
 
@@ -57,7 +57,7 @@ def judge(truth: Labelled, method: Prediction, instance: Prediction, draws: Boot
         "accuracy_gain": accuracy - draws.mean(instance.important == truth.important),
     }
 
-    def squared_error(score: Floats | None) -> Floats:
+    def squared_error(score: Doubles | None) -> Doubles:
         return draws.mean(((np.nan if score is None else score) - truth.occurrence) ** 2)
 
     mse, to_beat = squared_error(method.score), squared_error(instance.score)

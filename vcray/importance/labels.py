@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.arrays import Bools, Doubles, Ints
 from vcray.importance.scenes import Scenes
 
 
@@ -10,7 +10,7 @@ class Labelled(NamedTuple):
     """Scenes with their ground truth."""
 
     scenes: Scenes
-    occurrence: Floats
+    occurrence: Doubles
     threshold: float
 
     @property
@@ -28,7 +28,7 @@ class Prediction(NamedTuple):
     """Each object's label, and what else the method can tell."""
 
     important: Bools
-    score: Floats | None = None
+    score: Doubles | None = None
     """The expected soft occurrence."""
-    confidence: Floats | None = None
+    confidence: Doubles | None = None
     """Any number that is greater where the object is likelier to be important."""

@@ -11,10 +11,10 @@ from vcray.importance.crf import MOST_ENUMERATED, Crf
 from vcray.importance.edges import POTENTIALS, EdgeModel
 from vcray.importance.intervals import Bootstrap, judge
 from vcray.importance.labels import Labelled, Prediction
-from vcray.importance.model import Estimate, Model
+from vcray.importance.model import Estimate, ImportanceModel
 from vcray.importance.nodes import NodeModel
 from vcray.importance.order import judge_order
-from vcray.importance.split import Split
+from vcray.importance.split import SceneSplit
 from vcray.importance.tables import Row
 from vcray.importance.topology import TOPOLOGIES
 
@@ -24,7 +24,7 @@ class Comparison(NamedTuple):
 
     results: list[Row]
     crfs: list[Row]
-    model: Model
+    model: ImportanceModel
     estimate: Estimate
 
 
@@ -57,7 +57,7 @@ class _Trial:
             yield {"method": method, "objects": len(scenes.kind), **figures}
 
 
-def compare_methods(labelled: Labelled, split: Split, seed: int) -> Comparison:
+def compare_methods(labelled: Labelled, split: SceneSplit, seed: int) -> Comparison:
     """The baselines, the SVMs, the CRFs and the default model."""
     train = labelled.take(split.train)
     nodes, edges = NodeModel(train), EdgeModel(labelled.take(split.edges))
@@ -66,7 +66,7 @@ def compare_methods(labelled: Labelled, split: Split, seed: int) -> Comparison:
     )
     crfs = [_try_crf(val, test, *design) for design in product(TOPOLOGIES, POTENTIALS)]
 
-    model = Model.fit(train, seed)
+    model = ImportanceModel.fit(train, seed)
     estimate = model.estimate(labelled.scenes)
     results = []
     for name, trial, scenes in (("val", val, split.val), ("test", test, split.test)):

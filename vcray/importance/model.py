@@ -13,10 +13,10 @@ from pydantic import BaseModel, ConfigDict
 from scipy.special import expit
 
 from vcray.errors import VcrayError
-from vcray.importance.arrays import Bools, Floats
+from vcray.importance.arrays import Bools, Doubles
 from vcray.importance.baselines import kind_means
 from vcray.importance.labels import Labelled
-from vcray.importance.scenes import Features, Medium, Scenes
+from vcray.importance.scenes import FeatureColumns, Medium, Scenes
 from vcray.system.threads import cores
 from vcray.versioned_json import DAMAGE, stored_fields
 
@@ -42,8 +42,8 @@ _LEARNER: dict[str, Any] = {
 class Estimate(NamedTuple):
     """Each object's expected soft occurrence, and the probability that it is important."""
 
-    score: Floats
-    probability: Floats
+    score: Doubles
+    probability: Doubles
 
     @property
     def important(self) -> Bools:
@@ -51,7 +51,7 @@ class Estimate(NamedTuple):
         return self.probability > 0.5
 
 
-class Model(BaseModel):
+class ImportanceModel(BaseModel):
     """A fitted model. It is stored as gzipped JSON, with the trees in LightGBM's text format."""
 
     model_config = ConfigDict(frozen=True)
@@ -75,7 +75,7 @@ class Model(BaseModel):
             ]
         )
 
-        def trees(objective: str, target: Floats | Bools) -> str:
+        def trees(objective: str, target: Doubles | Bools) -> str:
             rows = _lightgbm().Dataset(
                 matrix, target, feature_name=names, categorical_feature=list(train.scenes.unordered)
             )
@@ -138,6 +138,6 @@ def _lightgbm() -> Any:
     return lightgbm
 
 
-def feature_matrix(features: Features, names: Sequence[str]) -> NDArray[np.float32]:
+def feature_matrix(features: FeatureColumns, names: Sequence[str]) -> NDArray[np.float32]:
     """One row an object."""
     return np.stack([features[name] for name in names], axis=1, dtype=np.float32)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from vcray.importance.arrays import Floats, one_hot
+from vcray.importance.arrays import Doubles, one_hot
 from vcray.importance.labels import Labelled
 from vcray.importance.scenes import Scenes
 
@@ -13,17 +13,17 @@ from vcray.importance.scenes import Scenes
 class NodePotentials(NamedTuple):
     """Each SVM's confidence that each object is important: psi and phi of equation 1."""
 
-    semantic: Floats
-    location: Floats
+    semantic: Doubles
+    location: Doubles
 
 
-def semantic_features(scenes: Scenes) -> Floats:
+def semantic_features(scenes: Scenes) -> Doubles:
     """What goes on in the scene, and the object's category."""
     category = one_hot(scenes.category, len(scenes.vocabulary.categories))
     return np.column_stack([scenes.semantics(), category])
 
 
-def location_features(scenes: Scenes) -> Floats:
+def location_features(scenes: Scenes) -> Doubles:
     """Position in x, y and depth, and the object's kind."""
     return np.column_stack([scenes.position(), one_hot(scenes.kind, len(scenes.vocabulary.kinds))])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from vcray.importance.arrays import Floats, Ints, runs
+from vcray.importance.arrays import Doubles, Ints, runs
 from vcray.importance.scenes import Scenes, Sentences
 from vcray.importance.settings import Rule
 from vcray.importance.similarity import similarity
@@ -26,7 +26,7 @@ class Mentions:
         self._starts = np.array(starts, np.int64)
         self._lengths = np.diff(self._starts, append=len(terms))
 
-    def of(self, kinds: Ints, sentences: Ints, rule: Rule) -> Floats:
+    def of(self, kinds: Ints, sentences: Ints, rule: Rule) -> Doubles:
         """For each kind and the sentence beside it, the similarity of that one's nearest term."""
         table, nearest = similarity(self._known, self._vocabulary, rule), np.empty(len(kinds))
         for kind in np.unique(kinds):
@@ -39,7 +39,7 @@ class Mentions:
 
 def soft_occurrence(
     scenes: Scenes, sentences: Sentences, rules: Iterable[Rule]
-) -> dict[Rule, Floats]:
+) -> dict[Rule, Doubles]:
     """Each object's mean over its scene's sentences, or NaN if that scene has none."""
     mentions = Mentions(sentences.text, scenes.vocabulary)
     sentence = np.repeat(np.arange(len(sentences.scene)), scenes.sizes[sentences.scene])
@@ -54,6 +54,6 @@ def soft_occurrence(
     }
 
 
-def mean_of(total: Floats | Ints, count: Floats | int) -> Floats:
+def mean_of(total: Doubles | Ints, count: Doubles | int) -> Doubles:
     """A mean that falls on the threshold stays there, whatever the order of the sum."""
     return np.round(total / count, 9)

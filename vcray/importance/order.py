@@ -3,12 +3,12 @@
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from vcray.importance.arrays import Floats
+from vcray.importance.arrays import Doubles
 from vcray.importance.intervals import Figures
 from vcray.importance.labels import Labelled
 
 
-def judge_order(truth: Labelled, confidence: Floats) -> Figures:
+def judge_order(truth: Labelled, confidence: Doubles) -> Figures:
     """Average precision over all objects, and the share of scenes whose first one is important."""
     if not truth.important.any():
         return {}

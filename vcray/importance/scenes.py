@@ -9,11 +9,11 @@ from typing import ClassVar, Literal, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from vcray.importance.arrays import Bools, Floats, Ints, runs
+from vcray.importance.arrays import Bools, Doubles, Ints, runs
 from vcray.importance.vocabulary import Vocabulary
 
 Medium = Literal["clip art", "photographs"]
-Features = dict[str, Floats | Ints]
+FeatureColumns = dict[str, Doubles | Ints]
 
 
 class Sentences(NamedTuple):
@@ -23,7 +23,7 @@ class Sentences(NamedTuple):
     text: list[str]
 
 
-class Described(NamedTuple):
+class DescribedScene(NamedTuple):
     """A scene of which only the kinds of object and the sentences are needed."""
 
     kinds: list[int]
@@ -58,11 +58,11 @@ class Scenes(ABC):
         """These scenes alone, in this order."""
 
     @abstractmethod
-    def position(self) -> Floats:
+    def position(self) -> Doubles:
         """Columns of x, y and depth, each from 0 to 1 within the picture."""
 
     @abstractmethod
-    def semantics(self) -> Floats:
+    def semantics(self) -> Doubles:
         """Section 2.3: columns for what goes on in the scene, and who attends to the object."""
 
     @abstractmethod
@@ -70,7 +70,7 @@ class Scenes(ABC):
         """For each pair, whether the first is a person who has to do with the second."""
 
     @abstractmethod
-    def context_features(self, kind_means: Floats) -> Features:
+    def context_features(self, kind_means: Doubles) -> FeatureColumns:
         """What the default model sees: one value an object under each name, or NaN.
 
         `kind_means` is each kind's mean soft occurrence. A stored model asks for its features by
@@ -123,11 +123,11 @@ class Scenes(ABC):
         """For each pair, the place of the same two objects in the other order."""
         return np.lexsort(self.pairs)
 
-    def total(self, values: Floats | Ints | Bools) -> Floats:
+    def total(self, values: Doubles | Ints | Bools) -> Doubles:
         """For each object, the sum of a value over the pairs in which it is first."""
         return np.bincount(self.pairs.first, values, len(self.kind)).astype(float)
 
-    def least(self, key: Floats, among: Bools) -> Ints:
+    def least(self, key: Doubles, among: Bools) -> Ints:
         """For each object, its pair with the least key among some, or -1."""
         pairs = np.flatnonzero(among)
         pairs = pairs[np.lexsort((key[pairs], self.pairs.first[pairs]))]
@@ -136,7 +136,7 @@ class Scenes(ABC):
         least[objects] = pairs[firsts]
         return least
 
-    def scene_total(self, columns: Floats) -> Floats:
+    def scene_total(self, columns: Doubles) -> Doubles:
         """For each object, the sum of each column over its whole scene."""
         totals = np.zeros((len(self.sizes), columns.shape[1]))
         np.add.at(totals, self.scene, columns)

@@ -6,7 +6,7 @@ import numpy as np
 from nltk.corpus import wordnet
 from nltk.corpus.reader.wordnet import Synset
 
-from vcray.importance.arrays import Floats
+from vcray.importance.arrays import Doubles
 from vcray.importance.settings import Rule
 from vcray.importance.vocabulary import Vocabulary
 from vcray.importance.wu_palmer import wu_palmer
@@ -19,7 +19,7 @@ _FUNCTION_WORDS = frozenset(
 )
 
 
-def similarity(terms: Sequence[str], vocabulary: Vocabulary, rule: Rule) -> Floats:
+def similarity(terms: Sequence[str], vocabulary: Vocabulary, rule: Rule) -> Doubles:
     """One row a kind of object, and one column a term."""
     kinds = vocabulary.kinds
     if rule == "paper":
@@ -41,7 +41,7 @@ def senses_of(term: str, vocabulary: Vocabulary) -> list[Synset]:
     return list(wordnet.synsets(term.replace(" ", "_"), "n")[:1])
 
 
-def _nearest_senses(terms: Sequence[str], vocabulary: Vocabulary) -> Floats:
+def _nearest_senses(terms: Sequence[str], vocabulary: Vocabulary) -> Doubles:
     """Section 2.1: the greatest Wu-Palmer similarity of any sense of each to any of the other."""
     kinds = vocabulary.kinds
     ours = [(n, wordnet.synset(sense)) for n, kind in enumerate(kinds) for sense in kind.senses]

@@ -15,7 +15,7 @@ _UNITS = {"clip art": "classes of scenes", "photographs": "images"}
 _PAPER_SIZES, _PAPER_EDGE_SCENES = (300, 100, 100), 5000
 
 
-class Split(NamedTuple):
+class SceneSplit(NamedTuple):
     """Scene numbers. `edges` gives the edge statistics, and is drawn from the classes of train."""
 
     train: Ints
@@ -24,7 +24,9 @@ class Split(NamedTuple):
     edges: Ints
 
 
-def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSettings) -> Split:
+def split_by_class(
+    scenes: Scenes, sentences: Sentences, settings: ImportanceSettings
+) -> SceneSplit:
     """Deal out the scenes that have both objects and sentences."""
     usable = np.intersect1d(np.flatnonzero(scenes.sizes), sentences.scene)
     random = np.random.default_rng(settings.seed)
@@ -39,7 +41,7 @@ def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSet
         usable[np.isin(scenes.classes[usable], part)] for part in np.split(classes, ends)
     )
     if not settings.paper_size:
-        return Split(train, val, test, edges=train)
+        return SceneSplit(train, val, test, edges=train)
 
     train, val, test = (random.permutation(part) for part in (train, val, test))
     parts = list(zip((train, val, test), _PAPER_SIZES, strict=True))
@@ -48,4 +50,6 @@ def split_by_class(scenes: Scenes, sentences: Sentences, settings: ImportanceSet
             "--paper-size needs 300, 100 and 100 scenes in train, val and test. "
             f"These have {len(train)}, {len(val)} and {len(test)}."
         )
-    return Split(*(np.sort(part[:size]) for part, size in [*parts, (train, _PAPER_EDGE_SCENES)]))
+    return SceneSplit(
+        *(np.sort(part[:size]) for part, size in [*parts, (train, _PAPER_EDGE_SCENES)])
+    )

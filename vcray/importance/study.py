@@ -12,9 +12,9 @@ from vcray.importance.intervals import Bootstrap, with_interval
 from vcray.importance.labels import Labelled
 from vcray.importance.methods import Comparison, compare_methods
 from vcray.importance.occurrence import soft_occurrence
-from vcray.importance.scenes import Described, Scenes, Sentences
+from vcray.importance.scenes import DescribedScene, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings, Rule
-from vcray.importance.split import Split
+from vcray.importance.split import SceneSplit
 from vcray.importance.tables import Row, Study, Tables
 from vcray.system.threads import map_ahead
 
@@ -22,8 +22,8 @@ from vcray.system.threads import map_ahead
 def run_study(
     scenes: Scenes,
     sentences: Sentences,
-    described: list[Described],
-    split: Split,
+    described: list[DescribedScene],
+    split: SceneSplit,
     settings: ImportanceSettings,
     threads: int,
     tell: Callable[[str], object],
@@ -89,7 +89,10 @@ def _by_category(truth: Labelled, seed: int) -> Iterator[Row]:
 
 
 def _predictions(
-    scenes: Scenes, split: Split, truths: dict[Rule, Labelled], comparisons: dict[Rule, Comparison]
+    scenes: Scenes,
+    split: SceneSplit,
+    truths: dict[Rule, Labelled],
+    comparisons: dict[Rule, Comparison],
 ) -> pa.Table:
     part = np.full(len(scenes.sizes), None)
     part[split.train], part[split.val], part[split.test] = "train", "val", "test"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from nltk.corpus.reader.wordnet import Synset
 
-from vcray.importance.arrays import Floats
+from vcray.importance.arrays import Doubles
 
 
-def wu_palmer(few: Sequence[Synset], many: Sequence[Synset]) -> Floats:
+def wu_palmer(few: Sequence[Synset], many: Sequence[Synset]) -> Doubles:
     """The table whose entry `[i, j]` is `few[i].wup_similarity(many[j])`.
 
     Only an ancestor of the few can subsume a pair, so each sense is reduced to its distances
@@ -20,9 +20,9 @@ def wu_palmer(few: Sequence[Synset], many: Sequence[Synset]) -> Floats:
         key=lambda sense: (-sense.min_depth(), sense.name()),
     )
     column = {ancestor: number for number, ancestor in enumerate(ancestors)}
-    known: dict[Synset, Floats] = {}
+    known: dict[Synset, Doubles] = {}
 
-    def steps_up(sense: Synset) -> Floats:
+    def steps_up(sense: Synset) -> Doubles:
         if sense not in known:
             steps = np.full(len(ancestors), np.inf)
             for parent in sense.hypernyms() + sense.instance_hypernyms():

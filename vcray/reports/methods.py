@@ -7,7 +7,7 @@ from vcray.complexity.learned.head import Head, shipped_head
 from vcray.complexity.metrics import ALWAYS, PAPERS
 from vcray.complexity.settings import ScoreSettings
 from vcray.reports import references as works
-from vcray.reports.references import Reference
+from vcray.reports.references import Citation
 from vcray.reports.score_record import head_of, settings_of
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
@@ -18,7 +18,7 @@ _VGG16 = "the fourth pooling layer of VGG16, trained on ImageNet {}"
 _OWN_SIZE = {"clutter", "perceived", "sae", "uae"}  # These scale each image themselves.
 
 # Each sentence has a {} for each of its works.
-_SENTENCES: dict[str, tuple[str, list[Reference]]] = {
+_SENTENCES: dict[str, tuple[str, list[Citation]]] = {
     "clutter": (
         "Clutter was a weighted sum of 23 features of edges, corners, regions and colours, "
         "taken at four scales.",
@@ -80,9 +80,9 @@ class Methods:
     """A paragraph, and the works that it cites."""
 
     sentences: list[str] = field(default_factory=list)
-    cited: set[Reference] = field(default_factory=set)
+    cited: set[Citation] = field(default_factory=set)
 
-    def cite(self, *references: Reference) -> str:
+    def cite(self, *references: Citation) -> str:
         """The brackets for the text."""
         self.cited.update(references)
         return f"({'; '.join(sorted(reference.citation for reference in references))})"

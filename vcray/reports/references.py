@@ -9,7 +9,7 @@ _VENUE = {"article": "journal", "inproceedings": "booktitle", "misc": "howpublis
 _DASH = "\N{EN DASH}"
 
 
-class Reference(NamedTuple):
+class Citation(NamedTuple):
     """`authors` are `Surname, Given names`, with semicolons between them."""
 
     authors: str
@@ -75,7 +75,7 @@ def _initials(given: str) -> str:
 
 _PAMI = "IEEE Transactions on Pattern Analysis and Machine Intelligence"
 
-CANNY = Reference(
+CANNY = Citation(
     "Canny, John",
     1986,
     "A computational approach to edge detection",
@@ -85,7 +85,7 @@ CANNY = Reference(
     pages="679-698",
     doi="10.1109/TPAMI.1986.4767851",
 )
-CIEDE2000 = Reference(
+CIEDE2000 = Citation(
     "Luo, M. R.; Cui, G.; Rigg, B.",
     2001,
     "The development of the {CIE} 2000 colour-difference formula: {CIEDE2000}",
@@ -95,7 +95,7 @@ CIEDE2000 = Reference(
     pages="340-350",
     doi="10.1002/col.1049",
 )
-DINOV2 = Reference(
+DINOV2 = Citation(
     "Oquab, Maxime; Darcet, Timothée; Moutakanni, Théo; Vo, Huy; Szafraniec, Marc; "
     "Khalidov, Vasil; Fernandez, Pierre; Haziza, Daniel; Massa, Francisco; El-Nouby, Alaaeldin; "
     "Assran, Mahmoud; Ballas, Nicolas; Galuba, Wojciech; Howes, Russell; Huang, Po-Yao; "
@@ -107,7 +107,7 @@ DINOV2 = Reference(
     url="https://arxiv.org/abs/2304.07193",
     kind="misc",
 )
-HASLER = Reference(
+HASLER = Citation(
     "Hasler, David; Süsstrunk, Sabine E.",
     2003,
     "Measuring colorfulness in natural images",
@@ -117,7 +117,7 @@ HASLER = Reference(
     doi="10.1117/12.477378",
     kind="inproceedings",
 )
-LEWIS = Reference(
+LEWIS = Citation(
     "Lewis, Molly L.; Frank, Michael C.",
     2016,
     "The length of words reflects their conceptual complexity",
@@ -125,7 +125,7 @@ LEWIS = Reference(
     volume="153",
     pages="182-195",
 )
-LIN = Reference(
+LIN = Citation(
     "Lin, Eleanor",
     None,
     "Text-based prediction of visual complexity",
@@ -133,7 +133,7 @@ LIN = Reference(
     url="https://github.com/emlinking/visual-complexity",
     kind="misc",
 )
-MEAN_SHIFT = Reference(
+MEAN_SHIFT = Citation(
     "Comaniciu, Dorin; Meer, Peter",
     2002,
     "Mean shift: {A} robust approach toward feature space analysis",
@@ -143,7 +143,7 @@ MEAN_SHIFT = Reference(
     pages="603-619",
     doi="10.1109/34.1000236",
 )
-MOBILENET = Reference(
+MOBILENET = Citation(
     "Howard, Andrew; Sandler, Mark; Chu, Grace; Chen, Liang-Chieh; Chen, Bo; Tan, Mingxing; "
     "Wang, Weijun; Zhu, Yukun; Pang, Ruoming; Vasudevan, Vijay; Le, Quoc V.; Adam, Hartwig",
     2019,
@@ -152,7 +152,7 @@ MOBILENET = Reference(
     pages="1314-1324",
     kind="inproceedings",
 )
-MULTIPIC = Reference(
+MULTIPIC = Citation(
     "Duñabeitia, J. A.; Crepaldi, D.; Meyer, A. S.; New, B.; Pliatsikas, C.; Smolka, E.; "
     "Brysbaert, M.",
     2018,
@@ -163,14 +163,14 @@ MULTIPIC = Reference(
     pages="808-816",
     doi="10.1080/17470218.2017.1310261",
 )
-NATH = Reference(
+NATH = Citation(
     "Nath, Surabhi S.; Brändle, Franziska; Schulz, Eric; Dayan, Peter; Brielmann, Aenne",
     2024,
     "Relating objective complexity, subjective complexity, and beauty in binary pixel patterns",
     "Psychology of Aesthetics, Creativity, and the Arts",
     doi="10.1037/aca0000657",
 )
-PELI = Reference(
+PELI = Citation(
     "Peli, Eli",
     1990,
     "Contrast in complex images",
@@ -180,7 +180,7 @@ PELI = Reference(
     pages="2032-2040",
     doi="10.1364/JOSAA.7.002032",
 )
-ROSENHOLTZ = Reference(
+ROSENHOLTZ = Citation(
     "Rosenholtz, Ruth; Li, Yuanzhen; Nakano, Lisa",
     2007,
     "Measuring visual clutter",
@@ -190,7 +190,7 @@ ROSENHOLTZ = Reference(
     pages="17",
     doi="10.1167/7.2.17",
 )
-SARAEE = Reference(
+SARAEE = Citation(
     "Saraee, Elham; Jalal, Mona; Betke, Margrit",
     2020,
     "Visual complexity analysis using deep intermediate-layer features",
@@ -199,7 +199,7 @@ SARAEE = Reference(
     pages="102949",
     url="https://www.sciencedirect.com/science/article/pii/S1077314220300333",
 )
-VGG16 = Reference(
+VGG16 = Citation(
     "Simonyan, Karen; Zisserman, Andrew",
     2014,
     "Very deep convolutional networks for large-scale image recognition",

@@ -17,7 +17,7 @@ _UNPENALISED = 1e3  # A column this large needs so small a weight that ridge lea
 _SLOPE = 0.8
 
 
-class Examples(NamedTuple):
+class RatedFeatures(NamedTuple):
     """Rated images. Ratings are comparable within a category alone."""
 
     features: NDArray[Any]
@@ -26,12 +26,12 @@ class Examples(NamedTuple):
     twins: Counts
     """Copies of one image share a number, and are never on both sides of a fit."""
 
-    def where(self, chosen: Bools) -> "Examples":
+    def where(self, chosen: Bools) -> "RatedFeatures":
         """Some of them."""
-        return Examples._make(column[chosen] for column in self)
+        return RatedFeatures._make(column[chosen] for column in self)
 
 
-def fit_line(examples: Examples) -> Line:
+def fit_line(examples: RatedFeatures) -> Line:
     """Ridge regression, with the strength that is best when each example is left out in turn.
 
     Each category has an intercept of its own, which is then dropped. Without them the line would
@@ -57,7 +57,7 @@ def fit_line(examples: Examples) -> Line:
     return Line(weights, -float(weights @ mean))
 
 
-def held_out(examples: Examples, parts: Counts) -> Doubles:
+def held_out(examples: RatedFeatures, parts: Counts) -> Doubles:
     """Score each part by a line fitted to the others. NaN where they are too few to learn from."""
     scores = np.full(len(parts), np.nan)
     for part in np.unique(parts):
@@ -68,19 +68,19 @@ def held_out(examples: Examples, parts: Counts) -> Doubles:
     return scores
 
 
-def deal_folds(examples: Examples) -> Counts:
+def deal_folds(examples: RatedFeatures) -> Counts:
     """Dealt in order of category and rating, so that each fold has its share of every kind."""
     _, firsts, group = np.unique(examples.twins, return_index=True, return_inverse=True)
     order = np.lexsort((examples.ratings[firsts], examples.categories[firsts]))
     return np.asarray(np.argsort(order) % FOLDS)[group]
 
 
-def one_head(examples: Examples) -> Doubles:
+def one_head(examples: RatedFeatures) -> Doubles:
     """Five-fold cross-validation of one line for all categories."""
     return held_out(examples, deal_folds(examples))
 
 
-def per_category(examples: Examples) -> Doubles:
+def per_category(examples: RatedFeatures) -> Doubles:
     """The same, of a line for each category that sees no other."""
     scores = np.full(len(examples.ratings), np.nan)
     for category in np.unique(examples.categories):
@@ -89,6 +89,6 @@ def per_category(examples: Examples) -> Doubles:
     return scores
 
 
-def left_out(examples: Examples) -> Doubles:
+def left_out(examples: RatedFeatures) -> Doubles:
     """Each category by a line fitted to the other categories."""
     return held_out(examples, examples.categories)

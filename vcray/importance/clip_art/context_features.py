@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vcray.importance.arrays import Floats, at
+from vcray.importance.arrays import Doubles, at
 from vcray.importance.clip_art.objects import CATEGORIES, KINDS
 from vcray.importance.clip_art.pieces import CANVAS, EXPRESSIONS, POSES
 from vcray.importance.clip_art.relations import Relations
-from vcray.importance.scenes import Features
+from vcray.importance.scenes import FeatureColumns
 from vcray.importance.topology import interaction
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _NEAREST = {
 }
 
 
-def context_features(scenes: "ClipArt", kind_means: Floats) -> Features:
+def context_features(scenes: "ClipArt", kind_means: Doubles) -> FeatureColumns:
     """One value an object under each name, or NaN. `kind_means` are the 58 mean occurrences."""
     relations, usual = Relations(scenes), kind_means[scenes.kind]
     own = _own(scenes, usual) | _involvement(scenes, relations, usual)
@@ -40,7 +40,7 @@ def context_features(scenes: "ClipArt", kind_means: Floats) -> Features:
     )
 
 
-def _own(scenes: "ClipArt", usual: Floats) -> Features:
+def _own(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
     """What and where the object is."""
     centres, extents = (scenes.x, scenes.y), (scenes.width, scenes.height)
     across, down = (
@@ -64,9 +64,9 @@ def _own(scenes: "ClipArt", usual: Floats) -> Features:
     }
 
 
-def _involvement(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
+def _involvement(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
     """What it holds, wears, faces, sees and is near, and who does so to it."""
-    features: Features = {}
+    features: FeatureColumns = {}
     for name in ("holds", "wears", "faces", "sees", "is_near", "covered"):
         related = getattr(relations, name)
         features[name] = scenes.total(related)
@@ -76,11 +76,11 @@ def _involvement(scenes: "ClipArt", relations: Relations, usual: Floats) -> Feat
     return features
 
 
-def _rivals(scenes: "ClipArt", usual: Floats) -> Features:
+def _rivals(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
     """What else there is to talk about."""
     first, second = scenes.pairs
     is_alike = scenes.category[first] == scenes.category[second]
-    features: Features = {
+    features: FeatureColumns = {
         "objects": scenes.sizes[scenes.scene],
         "others_usual": scenes.total(usual[second]),
         "things_usual": scenes.total(usual[second] * ~scenes.is_person[second]),
@@ -99,12 +99,12 @@ def _rivals(scenes: "ClipArt", usual: Floats) -> Features:
     return features
 
 
-def _people(scenes: "ClipArt", relations: Relations, own: Features) -> Features:
+def _people(scenes: "ClipArt", relations: Relations, own: FeatureColumns) -> FeatureColumns:
     """The nearest and the farthest other person: their bearing, and where the object is to them."""
     second, reverse = scenes.pairs.second, scenes.reverse
     near = scenes.least(relations.gap[reverse] + relations.distance / 10, scenes.is_person[second])
     far = scenes.least(-relations.distance, scenes.is_person[second])
-    features: Features = {"near_person_in_front": at(relations.ahead, near)}
+    features: FeatureColumns = {"near_person_in_front": at(relations.ahead, near)}
     for name in ("ahead", "below", "gap", "distance", "from_hand", "from_foot", "from_head"):
         features[f"near_person_{name}"] = at(getattr(relations, name)[reverse], near)
     for name in (
@@ -121,10 +121,10 @@ def _people(scenes: "ClipArt", relations: Relations, own: Features) -> Features:
     }
 
 
-def _things(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
+def _things(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
     """The nearest thing of each sort, and how near a person's hand and foot are to a small one."""
     first, second = scenes.pairs
-    features: Features = {}
+    features: FeatureColumns = {}
     among = {
         sort: np.isin(scenes.category, [CATEGORIES.index(name) for name in categories])[second]
         for sort, categories in _NEAREST.items()
@@ -143,11 +143,11 @@ def _things(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
     return features
 
 
-def _neighbours(scenes: "ClipArt", relations: Relations, usual: Floats) -> Features:
+def _neighbours(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
     """What its neighbours in the `interaction` topology, and in the picture, pass to it."""
     second = scenes.pairs.second
     is_linked, closeness = interaction(scenes), np.exp(-relations.distance / _NEIGHBOURHOOD)
-    features: Features = {}
+    features: FeatureColumns = {}
     for name, values in {
         "links": scenes.total(is_linked),
         "links_usual": scenes.total(is_linked * usual[second]),

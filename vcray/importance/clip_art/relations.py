@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vcray.importance.arrays import Bools, Floats, Ints
+from vcray.importance.arrays import Bools, Doubles, Ints
 from vcray.importance.clip_art.objects import CATEGORIES
 
 if TYPE_CHECKING:
@@ -40,27 +40,27 @@ class Relations:
         self._scale = scenes.scale[self._first]
 
     @cached_property
-    def ahead(self) -> Floats:
+    def ahead(self) -> Doubles:
         """How far the second's centre is in front of the first's, at the first's scale."""
         return self._offset(self._scenes.x) * self._scenes.facing[self._first] / self._scale
 
     @cached_property
-    def below(self) -> Floats:
+    def below(self) -> Doubles:
         """How far the second's centre is below the first's, at the first's scale."""
         return self._offset(self._scenes.y) / self._scale
 
     @cached_property
-    def distance(self) -> Floats:
+    def distance(self) -> Doubles:
         """Between the centres, in pixels."""
         return np.hypot(self.ahead, self.below) * self._scale
 
     @cached_property
-    def gap(self) -> Floats:
+    def gap(self) -> Doubles:
         """Between the two boxes, at the first's scale."""
         return self._gap_from(0, 0, self._half(self._first))
 
     @cached_property
-    def covered(self) -> Floats:
+    def covered(self) -> Doubles:
         """The share of the first's box that the second's overlaps."""
         own, other = self._half(self._first), self._half(self._second)
         offset = np.abs([self.ahead, self.below])
@@ -69,17 +69,17 @@ class Relations:
         )
 
     @cached_property
-    def from_hand(self) -> Floats:
+    def from_hand(self) -> Doubles:
         """From the first's nearer hand to the second's box. Meaningful for a person only."""
         return np.minimum(self._gap_from(*self._point(1)), self._gap_from(*self._point(2)))
 
     @cached_property
-    def from_foot(self) -> Floats:
+    def from_foot(self) -> Doubles:
         """From the first's leading foot to the second's box. Meaningful for a person only."""
         return self._gap_from(*self._point(3))
 
     @cached_property
-    def from_head(self) -> Floats:
+    def from_head(self) -> Doubles:
         """From the first's head to the second's centre. Meaningful for a person only."""
         ahead, below = self._point(0)
         return np.asarray(np.hypot(self.ahead - ahead, self.below - below))
@@ -88,7 +88,7 @@ class Relations:
     def sees(self) -> Bools:
         """Section 2.3: a person's or an animal's gaze field is a box that starts at the eyeline."""
         has_eyes: Bools = self._is_person | (self._scenes.category[self._first] == _ANIMAL)
-        lower: Floats = self.below + _EYELINE * 2 * self._half(self._first)[1]
+        lower: Doubles = self.below + _EYELINE * 2 * self._half(self._first)[1]
         return has_eyes & (self.ahead > 0) & (lower > -_GAZE_ABOVE) & (lower < _GAZE_BELOW)
 
     @cached_property
@@ -119,17 +119,19 @@ class Relations:
     def _second_is(self, *categories: int) -> Bools:
         return np.isin(self._scenes.category, categories)[self._second]
 
-    def _offset(self, values: Floats) -> Floats:
+    def _offset(self, values: Doubles) -> Doubles:
         return values[self._second] - values[self._first]
 
-    def _half(self, rows: Ints) -> Floats:
+    def _half(self, rows: Ints) -> Doubles:
         return np.array([self._scenes.width[rows], self._scenes.height[rows]]) / (2 * self._scale)
 
-    def _point(self, part: int) -> Floats:
+    def _point(self, part: int) -> Doubles:
         return np.asarray(
             _BODY[self._scenes.pose[self._first], part].T * 2 * self._half(self._first)
         )
 
-    def _gap_from(self, ahead: Floats | int, below: Floats | int, half: Floats | int = 0) -> Floats:
+    def _gap_from(
+        self, ahead: Doubles | int, below: Doubles | int, half: Doubles | int = 0
+    ) -> Doubles:
         offset = np.abs([self.ahead - ahead, self.below - below])
         return np.asarray(np.hypot(*np.maximum(offset - half - self._half(self._second), 0)))

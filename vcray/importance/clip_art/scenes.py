@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from vcray.importance.arrays import Bools, Floats, Ints, one_hot
+from vcray.importance.arrays import Bools, Doubles, Ints, one_hot
 from vcray.importance.clip_art.context_features import UNORDERED, context_features
 from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.clip_art.pieces import (
@@ -19,7 +19,7 @@ from vcray.importance.clip_art.pieces import (
     SCALES,
 )
 from vcray.importance.clip_art.relations import Relations
-from vcray.importance.scenes import Features, Scenes
+from vcray.importance.scenes import FeatureColumns, Scenes
 
 MOST_OBJECTS = 100  # In one scene: the work grows with the pairs.
 _FARTHEST = 10_000  # Pixels from the canvas's corner.
@@ -59,8 +59,8 @@ class ClipArt(Scenes):
     medium, vocabulary, unordered = "clip art", VOCABULARY, UNORDERED
 
     piece: Ints
-    x: Floats
-    y: Floats
+    x: Doubles
+    y: Doubles
     depth: Ints
     flip: Ints
 
@@ -86,11 +86,11 @@ class ClipArt(Scenes):
         columns = self.piece[rows], self.x[rows], self.y[rows], self.depth[rows], self.flip[rows]
         return type(self)(self.classes[scenes], self.sizes[scenes], self.kind[rows], *columns)
 
-    def position(self) -> Floats:
+    def position(self) -> Doubles:
         """On the canvas."""
         return np.column_stack([self.x / CANVAS[0], self.y / CANVAS[1], self.depth / 2])
 
-    def semantics(self) -> Floats:
+    def semantics(self) -> Doubles:
         """The scene's counts of each pose and expression, and how many see the object."""
         bearing = [one_hot(self.pose, len(POSES)), one_hot(self.expression, len(EXPRESSIONS))]
         gazes = self.total(Relations(self).sees[self.reverse])
@@ -101,7 +101,7 @@ class ClipArt(Scenes):
         relations = Relations(self)
         return relations.holds | relations.wears | relations.is_near
 
-    def context_features(self, kind_means: Floats) -> Features:
+    def context_features(self, kind_means: Doubles) -> FeatureColumns:
         """See context_features.py."""
         return context_features(self, kind_means)
 
@@ -128,16 +128,16 @@ class ClipArt(Scenes):
         return 1 - 2 * self.flip
 
     @cached_property
-    def scale(self) -> Floats:
+    def scale(self) -> Doubles:
         """How much of its full size each object is drawn at."""
         return np.take(SCALES, self.depth)
 
     @cached_property
-    def width(self) -> Floats:
+    def width(self) -> Doubles:
         """In pixels, as drawn."""
         return np.asarray(_WIDTH[self.piece] * self.scale)
 
     @cached_property
-    def height(self) -> Floats:
+    def height(self) -> Doubles:
         """In pixels, as drawn."""
         return np.asarray(_HEIGHT[self.piece] * self.scale)

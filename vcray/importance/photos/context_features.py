@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from vcray.importance.arrays import Floats, at
-from vcray.importance.scenes import Features
+from vcray.importance.arrays import Doubles, at
+from vcray.importance.scenes import FeatureColumns
 
 if TYPE_CHECKING:
     from vcray.importance.photos.scenes import Photos
@@ -18,13 +18,13 @@ _TINY = 1e-6  # Of an image's area: less than a pixel. Boxes may be empty.
 _MIDDLE = 0.3  # Of an image's side: how far from the centre attention has faded by a third.
 
 
-def context_features(scenes: "Photos", kind_means: Floats) -> Features:
+def context_features(scenes: "Photos", kind_means: Doubles) -> FeatureColumns:
     """One value an object under each name, or NaN. `kind_means` are the 80 mean occurrences."""
     own = _own(scenes, kind_means[scenes.kind])
     return own | _rivals(scenes, own) | _company(scenes, own) | _nearest(scenes, own)
 
 
-def _own(scenes: "Photos", usual: Floats) -> Features:
+def _own(scenes: "Photos", usual: Doubles) -> FeatureColumns:
     """What the object is, where its largest box lies, and what all its boxes add up to."""
     largest, areas = scenes.largest, scenes.areas + _TINY
     left, top, right, bottom = scenes.boxes[largest].T
@@ -59,11 +59,11 @@ def _own(scenes: "Photos", usual: Floats) -> Features:
     }
 
 
-def _rivals(scenes: "Photos", own: Features) -> Features:
+def _rivals(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
     """How it compares with what else there is to talk about."""
     first, second = scenes.pairs
     is_alike = scenes.category[first] == scenes.category[second]
-    features: Features = {
+    features: FeatureColumns = {
         "objects": scenes.sizes[scenes.scene],
         "others_boxes": scenes.total(scenes.counts[second]),
         "others_usual": scenes.total(own["usual"][second]),
@@ -84,11 +84,11 @@ def _rivals(scenes: "Photos", own: Features) -> Features:
     return features
 
 
-def _company(scenes: "Photos", own: Features) -> Features:
+def _company(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
     """How much of the picture the other objects take, by category and by kind."""
     second = scenes.pairs.second
     size = np.exp(own["presence"] / 4)[second]
-    features: Features = {}
+    features: FeatureColumns = {}
     for name, values, choices in (
         ("category", scenes.category, scenes.vocabulary.categories),
         ("kind", scenes.kind, scenes.vocabulary.kinds),
@@ -99,13 +99,13 @@ def _company(scenes: "Photos", own: Features) -> Features:
     return features
 
 
-def _nearest(scenes: "Photos", own: Features) -> Features:
+def _nearest(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
     """How it lies to the people, to its strongest rival, and to whatever covers most of it."""
     first, second = scenes.pairs
     centres = scenes.centres[scenes.largest]
     across, down = (centres[first] - centres[second]).T
     every, covered = np.ones(len(first), bool), scenes.covered
-    features: Features = {}
+    features: FeatureColumns = {}
     for other, pair in {
         "person": scenes.least(np.zeros(len(first)), scenes.is_person[second]),
         "rival": scenes.least(-own["claim"][second].astype(float), every),

@@ -5,14 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vcray.importance.arrays import Ints, runs
-from vcray.importance.model import Estimate, Model, ranking_threads
+from vcray.importance.model import Estimate, ImportanceModel, ranking_threads
 from vcray.importance.photos.boxes import SIDES, Boxes, kinds_of
 from vcray.importance.photos.objects import VOCABULARY
 from vcray.importance.photos.scenes import Photos
 from vcray.importance.scenes import Sentences
 
 
-def rank_boxes(found: Boxes, model: Model) -> pa.Table:
+def rank_boxes(found: Boxes, model: ImportanceModel) -> pa.Table:
     """One row a box, image by image. The boxes of one kind share their rank, the largest first.
 
     A box of none of the 80 kinds has no rank. An image with no boxes has one row, with no name.

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from vcray.importance.arrays import Bools, Floats, Ints, one_hot, runs
+from vcray.importance.arrays import Bools, Doubles, Ints, one_hot, runs
 from vcray.importance.photos.boxes import IMAGES, SIDES, Boxes, kinds_of
 from vcray.importance.photos.context_features import UNORDERED, context_features
 from vcray.importance.photos.objects import VOCABULARY
-from vcray.importance.scenes import Features, Scenes
+from vcray.importance.scenes import FeatureColumns, Scenes
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Photos(Scenes):
     images: pa.Table
     counts: Ints
     """How many boxes each object has."""
-    boxes: Floats
+    boxes: Doubles
     """Left, top, right and bottom as shares of the image: object by object, the largest first."""
 
     @classmethod
@@ -58,11 +58,11 @@ class Photos(Scenes):
             self.boxes[self.boxes_of(rows)],
         )
 
-    def position(self) -> Floats:
+    def position(self) -> Doubles:
         """Of the largest box. The smaller it is, the farther away it is taken to be."""
         return np.column_stack([self.centres[self.largest], 1 - np.sqrt(self.areas[self.largest])])
 
-    def semantics(self) -> Floats:
+    def semantics(self) -> Doubles:
         """Boxes show no pose or gaze: so the scene's kinds by category, and a person's touch."""
         categories = self.scene_total(one_hot(self.category, len(VOCABULARY.categories)))
         return np.column_stack([categories, self.total(self.involves()[self.reverse])])
@@ -71,7 +71,7 @@ class Photos(Scenes):
         """People with whatever one of their boxes overlaps."""
         return self.is_person[self.pairs.first] & (self.covered[self.reverse] > 0)
 
-    def context_features(self, kind_means: Floats) -> Features:
+    def context_features(self, kind_means: Doubles) -> FeatureColumns:
         """See context_features.py."""
         return context_features(self, kind_means)
 
@@ -96,17 +96,17 @@ class Photos(Scenes):
         return np.cumsum(self.counts) - self.counts
 
     @cached_property
-    def areas(self) -> Floats:
+    def areas(self) -> Doubles:
         """Of each box, as a share of the image."""
         return _areas(self.boxes)
 
     @cached_property
-    def centres(self) -> Floats:
+    def centres(self) -> Doubles:
         """Of each box: x and y."""
         return (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
 
     @cached_property
-    def covered(self) -> Floats:
+    def covered(self) -> Doubles:
         """For each pair, the most of the first's largest box that one of the second's covers."""
         first, second = self.pairs
         counts = self.counts[second]
@@ -116,11 +116,11 @@ class Photos(Scenes):
         return np.maximum.reduceat(shares, np.cumsum(counts) - counts)
 
 
-def _frames(images: pa.Table) -> Floats:
+def _frames(images: pa.Table) -> Doubles:
     return np.column_stack(
         [images[side].to_numpy() for side in ("image_width", "image_height") * 2]
     )
 
 
-def _areas(boxes: Floats) -> Floats:
+def _areas(boxes: Doubles) -> Doubles:
     return np.asarray(np.prod(boxes[:, 2:] - boxes[:, :2], axis=1))

@@ -6,7 +6,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from vcray.errors import UsageError
-from vcray.importance.model import Model
+from vcray.importance.model import ImportanceModel
 from vcray.importance.settings import ImportanceSettings, Rule
 from vcray.pipelines.importance.files import KIND, MODELS
 from vcray.storage.file import join
@@ -16,13 +16,13 @@ from vcray.storage.stores import PathLike
 BUILTIN = "builtin"
 BUILTIN_FILE = files("vcray.importance.photos") / "builtin.json.gz"
 
-_parse = lru_cache(maxsize=2)(Model.from_bytes)
+_parse = lru_cache(maxsize=2)(ImportanceModel.from_bytes)
 
 
 class Fitted(NamedTuple):
     """A model, with its run and its rule."""
 
-    model: Model
+    model: ImportanceModel
     run: str
     rule: Rule
     digest: str

@@ -10,7 +10,7 @@ from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.datasets.coco_objects import CocoObjects
 from vcray.importance.samples import sample_scenes
 from vcray.importance.settings import ImportanceSettings
-from vcray.importance.split import Split, split_by_class
+from vcray.importance.split import SceneSplit, split_by_class
 from vcray.pipelines.importance.files import FILES, KIND, MODELS
 from vcray.pipelines.session import one_session, say_starting
 from vcray.storage.output import Output
@@ -98,7 +98,7 @@ class ImportanceRun:
         self.folder.finish(self._counts, timings)
 
 
-def _counts(data: DataSet, split: Split) -> dict[str, int]:
+def _counts(data: DataSet, split: SceneSplit) -> dict[str, int]:
     scenes, sentences = data.scenes, data.sentences
     counts = {
         "scenes": len(scenes.sizes),

@@ -6,9 +6,9 @@ from typing import Any
 
 import ray
 
-from vcray.importance.scenes import Described, Scenes, Sentences
+from vcray.importance.scenes import DescribedScene, Scenes, Sentences
 from vcray.importance.settings import RULES, ImportanceSettings
-from vcray.importance.split import Split
+from vcray.importance.split import SceneSplit
 from vcray.importance.tables import Study
 from vcray.pipelines.nodes import beside_the_driver, cpu_nodes
 from vcray.pipelines.runtime import ray_errors, ray_session
@@ -16,7 +16,7 @@ from vcray.progress import say
 from vcray.system import nltk_data
 from vcray.system.threads import cores
 
-Inputs = tuple[Scenes, Sentences, list[Described], Split, ImportanceSettings]
+Inputs = tuple[Scenes, Sentences, list[DescribedScene], SceneSplit, ImportanceSettings]
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from vcray.complexity.agreement import POOLED, Agreement, Fit, Ratings
 from vcray.complexity.arrays import Bools
 from vcray.complexity.learned.fingerprints import fingerprint, is_among, twin_groups
-from vcray.complexity.learned.fitting import Examples
+from vcray.complexity.learned.fitting import RatedFeatures
 from vcray.complexity.learned.head import Head, shipped_head
 from vcray.complexity.metrics import find_metric
 from vcray.complexity.pixels import Picture, Pixels
@@ -41,11 +41,11 @@ class Measured:
     learnt: dict[str, Bools]
     """For each metric of the small network, the images that the network itself learnt from."""
 
-    def examples(self, metric: str) -> Examples:
+    def examples(self, metric: str) -> RatedFeatures:
         """To fit a head to."""
         values, categories, _ = self.ratings
         features = np.array([pieces.mean(axis=0) for pieces in self.columns[metric]])
-        return Examples(features, values, categories, twin_groups(self.fingerprints))
+        return RatedFeatures(features, values, categories, twin_groups(self.fingerprints))
 
     def compare(self, metric: str, fit: Fit, scores: ArrayLike) -> Iterator[Agreement]:
         """A network knows its own training images, however its head is cross-validated."""

@@ -18,7 +18,7 @@ _SPLIT_COLORS = dict(zip(("val", "test"), COLORS, strict=True))
 _LEVELS = ("none", "nouns", "+ verbs", "+ adj.", "+ adv.")
 
 
-class Figure(NamedTuple):
+class PaperFigure(NamedTuple):
     """`name` is that of its file."""
 
     name: str
@@ -26,7 +26,7 @@ class Figure(NamedTuple):
     svg: bytes
 
 
-def figure_3(histogram: Rows) -> Figure:
+def figure_3(histogram: Rows) -> PaperFigure:
     """The distribution of scores."""
 
     def draw(axes: Axes) -> None:
@@ -43,10 +43,10 @@ def figure_3(histogram: Rows) -> Figure:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         _legend_above(axes, 2)
 
-    return Figure("figure-3", "Figure 3. The scores of the train and val images.", svg(draw))
+    return PaperFigure("figure-3", "Figure 3. The scores of the train and val images.", svg(draw))
 
 
-def figure_4(sizes: Rows) -> Figure:
+def figure_4(sizes: Rows) -> PaperFigure:
     """The balance of the classes in each domain."""
     by_domain = training_sizes(sizes)
     names = sorted(
@@ -67,10 +67,10 @@ def figure_4(sizes: Rows) -> Figure:
         _legend_above(axes, 2)
 
     caption = "Figure 4. Complex and noncomplex training captions by domain."
-    return Figure("figure-4", caption, svg(draw, max(3.1, 0.7 + 0.2 * len(names))))
+    return PaperFigure("figure-4", caption, svg(draw, max(3.1, 0.7 + 0.2 * len(names))))
 
 
-def figure_5(results: Results, task: str, figure: str) -> Figure | None:
+def figure_5(results: Results, task: str, figure: str) -> PaperFigure | None:
     """Accuracy or loss against the level of masking, on each split that has enough images."""
     places = results.by_level(task)
     firsts = (places[0]._replace(split=split) for split in _SPLIT_COLORS)
@@ -108,10 +108,10 @@ def figure_5(results: Results, task: str, figure: str) -> Figure | None:
 
     counts = " and ".join(f"{count:,} {split}" for split, count in images.items())
     caption = f"Figure 5. {NAMES[figure]} of the {task} model, on {counts} images."
-    return Figure(f"figure-5-{task}-{figure}", caption, svg(draw, 3.5))
+    return PaperFigure(f"figure-5-{task}-{figure}", caption, svg(draw, 3.5))
 
 
-def heat_map(results: Results, task: str, split: str) -> Figure | None:
+def heat_map(results: Results, task: str, split: str) -> PaperFigure | None:
     """A row for each model, and a column for each domain. The one chosen on val has a frame."""
     figure, models, domains = HEADLINE[task], results.trained(task), results.domains
 
@@ -156,7 +156,9 @@ def heat_map(results: Results, task: str, split: str) -> Figure | None:
         axes.grid(visible=False)
 
     caption = f"{task.capitalize()} on {split}: {NAMES[figure]} \u00d7 100."
-    return Figure(f"heat-map-{task}-{split}", caption, svg(draw, 1 + 0.245 * max(len(names), 2)))
+    return PaperFigure(
+        f"heat-map-{task}-{split}", caption, svg(draw, 1 + 0.245 * max(len(names), 2))
+    )
 
 
 def _legend_above(axes: Axes, columns: int) -> None:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from vcray.reports.grid.results import Value
 from vcray.storage.export import table_bytes
 
-Entry = str | int | float | Value | None
+CellValue = str | int | float | Value | None
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "#$%&_{}"}
@@ -27,7 +27,7 @@ class Column(NamedTuple):
     decimals: int = 3
     has_interval: bool = False
 
-    def show(self, entry: Entry) -> tuple[str, str]:
+    def show(self, entry: CellValue) -> tuple[str, str]:
         """The entry, and in smaller print its spread over seeds, or else its interval."""
         form = f".{self.decimals}f"
         if isinstance(entry, Value):
@@ -40,13 +40,13 @@ class Column(NamedTuple):
         return format(entry, "," if isinstance(entry, int) else form), ""
 
 
-class Table(NamedTuple):
+class PaperTable(NamedTuple):
     """`name` is that of its files."""
 
     name: str
     title: str
     columns: list[Column]
-    rows: list[list[Entry]]
+    rows: list[list[CellValue]]
 
     @property
     def groups(self) -> list[tuple[str, int]]:

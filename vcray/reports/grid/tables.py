@@ -3,35 +3,35 @@
 from vcray.captions.settings import ALL
 from vcray.reports.grid import paper
 from vcray.reports.grid.results import HEADLINE, NAMES, Place, Results, Rows, in_order
-from vcray.reports.grid.table import Column, Entry, Table
+from vcray.reports.grid.table import CellValue, Column, PaperTable
 
 _OURS, _PAPER = "This data set", "The paper"
 _LOSS_DECIMALS = {"classification": 3, "regression": 4}
 MASKED = ("nothing", "nouns", "also verbs", "also adjectives", "also adverbs")
 
 
-def table_2(sizes: Rows) -> Table:
+def table_2(sizes: Rows) -> PaperTable:
     """Images and captions for each task and split."""
     counts = ("images", "captions")
-    rows: list[list[Entry]] = [
+    rows: list[list[CellValue]] = [
         [*key, *(row[name] for name in counts), *paper.SIZES[key]]
         for row in sizes
         if row["domain"] == ALL
         for key in [(row["task"], row["split"])]
     ]
     columns = [Column("task", "Task"), Column("split", "Split"), *_both(counts)]
-    return Table("table-2", "Table 2: images and captions", columns, rows)
+    return PaperTable("table-2", "Table 2: images and captions", columns, rows)
 
 
-def table_4(sizes: Rows) -> Table:
+def table_4(sizes: Rows) -> PaperTable:
     """Training captions for each domain."""
     counts, unquoted = ("complex", "noncomplex", "captions"), (None, None, None)
-    rows: list[list[Entry]] = [
+    rows: list[list[CellValue]] = [
         [name, *(row[count] for count in counts), *(paper.DOMAINS.get(name) or unquoted)]
         for name, row in training_sizes(sizes).items()
     ]
     columns = [Column("domain", "Domain"), *_both(("complex", "noncomplex", "regression"))]
-    return Table("table-4", "Table 4: training captions by domain", columns, rows)
+    return PaperTable("table-4", "Table 4: training captions by domain", columns, rows)
 
 
 def training_sizes(sizes: Rows) -> dict[str, dict[str, int]]:
@@ -40,7 +40,7 @@ def training_sizes(sizes: Rows) -> dict[str, dict[str, int]]:
     return {name: rows[name] for name in in_order(rows) if name != ALL}
 
 
-def table_6(results: Results, task: str) -> Table:
+def table_6(results: Results, task: str) -> PaperTable:
     """For each domain, the model that does best on its val, and how that one does on test."""
     figure, decimals = HEADLINE[task], _LOSS_DECIMALS[task]
     is_classifier = task == "classification"
@@ -57,7 +57,7 @@ def table_6(results: Results, task: str) -> Table:
     rows = []
     for domain in results.domains:
         best = results.best(task, domain)
-        row: list[Entry] = [domain, best.trained_on if best else None]
+        row: list[CellValue] = [domain, best.trained_on if best else None]
         for split, of_split in (("val", on_val), ("test", on_test)):
             place = (best or Place(task, ALL, 0, domain))._replace(split=split)
             row.append(results.images(figure, place))
@@ -78,10 +78,10 @@ def table_6(results: Results, task: str) -> Table:
     title = (
         f"Table 6, {task}: the best model for each domain, at level {results.least_masked(task)}"
     )
-    return Table(f"table-6-{task}", title, columns, rows)
+    return PaperTable(f"table-6-{task}", title, columns, rows)
 
 
-def table_of_levels(results: Results, task: str) -> Table:
+def table_of_levels(results: Results, task: str) -> PaperTable:
     """One domain's models at each level, beside a baseline that sees no word order."""
     figure, places = HEADLINE[task], results.by_level(task)
     second = "loss" if task == "classification" else "accuracy"
@@ -100,7 +100,7 @@ def table_of_levels(results: Results, task: str) -> Table:
         label = f"{split}_{name}" if is_ours else f"tfidf_{split}_{name}"
         columns.append(Column(label, title, group, decimals, is_ours and name == figure))
     columns.append(Column(f"paper_{figure}", NAMES[figure], _PAPER))
-    rows: list[list[Entry]] = [
+    rows: list[list[CellValue]] = [
         [
             place.level,
             MASKED[place.level],
@@ -110,7 +110,7 @@ def table_of_levels(results: Results, task: str) -> Table:
         for place in places
     ]
     title = f"{task.capitalize()} by level of masking, trained on {places[0].trained_on}"
-    return Table(f"levels-{task}", title, columns, rows)
+    return PaperTable(f"levels-{task}", title, columns, rows)
 
 
 def _both(names: tuple[str, ...]) -> list[Column]:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from vcray.importance.arrays import Floats
+from vcray.importance.arrays import Doubles
 from vcray.importance.settings import RULES
 from vcray.importance.tables import Row, interval_columns
 from vcray.reports.figures import COLORS, svg
@@ -77,5 +77,5 @@ def trend_figures(groups: list[Row]) -> list[bytes]:
     return [svg(counts), svg(share)]
 
 
-def _interval(rows: list[Row], name: str) -> Floats:
+def _interval(rows: list[Row], name: str) -> Doubles:
     return np.array([[row[column] for row in rows] for column in interval_columns(name)], float)

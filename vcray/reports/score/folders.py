@@ -20,7 +20,7 @@ class Folder(NamedTuple):
     medians: list[float | None]
 
 
-class Comparison(NamedTuple):
+class FolderComparison(NamedTuple):
     """Folders below `root`, from the highest median down, and how many between are left out."""
 
     root: str
@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
     left_out: int
 
 
-def compare_folders(scores: RankedScores, metric: str, others: Sequence[str]) -> Comparison:
+def compare_folders(scores: RankedScores, metric: str, others: Sequence[str]) -> FolderComparison:
     """Go as deep as gives a short list. Of a list that is long even so, keep the two ends."""
     (ends,) = scores.ask("SELECT min(source), max(source) FROM scores").to_pylist()
     first, last = ((end or "").split("/")[:-1] for end in ends.values())
@@ -55,4 +55,4 @@ def compare_folders(scores: RankedScores, metric: str, others: Sequence[str]) ->
     left_out = max(0, total - _MOST)
     rows = table[: _MOST // 2].to_pylist() + table[_MOST // 2 + left_out :].to_pylist()
     folders = [Folder(**row | {"name": row["name"].replace("!/", "/").rstrip("/")}) for row in rows]
-    return Comparison(root, folders, left_out)
+    return FolderComparison(root, folders, left_out)

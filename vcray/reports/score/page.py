@@ -37,7 +37,7 @@ _FAILURES = """
 """
 
 
-class Metric(NamedTuple):
+class MetricSection(NamedTuple):
     """A metric's histogram, the rows of the images at each percentile, and their views."""
 
     histogram: bytes
@@ -119,7 +119,7 @@ def _percentiles(scores: RankedScores, name: str) -> list[float]:
     return list(percentiles_of(values).values()) if len(values) else []
 
 
-def _metric(scores: RankedScores, name: str, lead: str, drawn: list[str]) -> Metric:
+def _metric(scores: RankedScores, name: str, lead: str, drawn: list[str]) -> MetricSection:
     """The leading gallery has every view. Another has only the one that explains its order."""
     ranking = scores.rank(name)
     stops = along_percentiles(len(ranking.values), _STOPS, _IMAGES_A_STOP if name == lead else 1)
@@ -130,4 +130,4 @@ def _metric(scores: RankedScores, name: str, lead: str, drawn: list[str]) -> Met
         f"SELECT nullif(corr(x, y), 'nan') FROM (SELECT {quoted(name)} AS x, {quoted(lead)} AS y "
         "FROM scores) WHERE isfinite(x) AND isfinite(y)"
     )
-    return Metric(histogram(ranking.values, name), gallery, views, pearson[0][0].as_py())
+    return MetricSection(histogram(ranking.values, name), gallery, views, pearson[0][0].as_py())

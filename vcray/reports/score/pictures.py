@@ -30,7 +30,7 @@ _GONE, _LATE, _NO_ANSWER = "Gone or unreadable", "Too slow to read", "S3 cannot 
 Row = dict[str, Any]
 
 
-class Picture(NamedTuple):
+class GalleryImage(NamedTuple):
     """The views of an image as JPEG files, and what is the matter with it, if anything."""
 
     views: dict[str, bytes] = {}  # noqa: RUF012
@@ -40,30 +40,30 @@ class Picture(NamedTuple):
 
 def pictures_of(
     tiles: Sequence[tuple[Row, Sequence[str]]], scorer: Scorer, saved_index: bytes
-) -> dict[str, Picture]:
+) -> dict[str, GalleryImage]:
     """These views of these rows, by source. Those that come first are the last to be given up."""
     rows = {row["source"]: row for row, _ in tiles}
     warm_up(scorer.settings)
     share = BYTES // (sum(len(views) * _weight(row, scorer) for row, views in tiles) or 1)
     clock = _Clock()
     index = ArchiveIndex(saved_index, opener=clock.open)
-    pictures: dict[str, Picture] = {}
+    pictures: dict[str, GalleryImage] = {}
     unreachable = threading.Event()
 
-    def draw(row: Row, version: str, content: Content) -> Picture:
+    def draw(row: Row, version: str, content: Content) -> GalleryImage:
         if isinstance(content, ImageError):
-            return Picture(trouble=_GONE)
+            return GalleryImage(trouble=_GONE)
         try:
             drawing = Drawing.of(decode(content, scorer.settings.profiles), scorer, _ROOM)
         except (ImageError, MemoryError):
-            return Picture(trouble=_GONE)
+            return GalleryImage(trouble=_GONE)
         views = {IMAGE: drawing.image, **drawing.maps}
         if drawing.regions:
             views[PAPERS] = drawing.regions.overlay(drawing.image)
         files = {name: _jpeg(view, share * _weight(row, scorer)) for name, view in views.items()}
         # A copy of the same file has another version, but the same scores.
         is_same = version == row["version"] or drawing.agrees_with(row)
-        return Picture(files, drawing.pieces, "" if is_same else "Changed since scoring")
+        return GalleryImage(files, drawing.pieces, "" if is_same else "Changed since scoring")
 
     def draw_from_file(sources: list[str]) -> None:
         trouble = _NO_ANSWER if unreachable.is_set() else _GONE
@@ -79,7 +79,7 @@ def pictures_of(
         except OSError:
             pass
         for source in sources:
-            pictures.setdefault(source, Picture(trouble=trouble))
+            pictures.setdefault(source, GalleryImage(trouble=trouble))
 
     list(map_ahead(draw_from_file, by_file(rows), _THREADS, room=len(rows)))
     return pictures

@@ -6,7 +6,7 @@ from tests.support.importance import layouts, scenes_of
 from vcray.importance.clip_art.context_features import context_features
 from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.importance.clip_art.pieces import PIECES
-from vcray.importance.clip_art.relations import Relations
+from vcray.importance.clip_art.scenes import Relations
 from vcray.importance.nodes import location_features, semantic_features
 from vcray.importance.topology import interaction
 

@@ -15,6 +15,7 @@ from vcray.importance.intervals import Bootstrap
 from vcray.importance.labels import Labelled
 from vcray.importance.order import judge_order
 from vcray.importance.photos.boxes import BOXES, IMAGES, Boxes
+from vcray.importance.photos.context_features import context_features
 from vcray.importance.photos.objects import VOCABULARY
 from vcray.importance.photos.ranking import rank_boxes, with_captions
 from vcray.importance.photos.scenes import Photos
@@ -84,8 +85,8 @@ def test_features_ignore_other_scenes_the_order_of_boxes_and_the_scale(layouts):
     scenes = Photos.of(boxes_of(*layouts))
     doubled = [[(name, *(2 * v for v in box)) for name, *box in some[::-1]] for some in layouts]
     others = Photos.of(boxes_of(*doubled, side=2 * SIDE))
-    apart = [batch.context_features(MEANS) for batch in others.batches(pairs=1)]
-    for name, values in scenes.context_features(MEANS).items():
+    apart = [context_features(batch, MEANS) for batch in others.batches(pairs=1)]
+    for name, values in context_features(scenes, MEANS).items():
         np.testing.assert_array_equal(values, np.concatenate([part[name] for part in apart]), name)
 
 

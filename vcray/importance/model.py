@@ -15,12 +15,17 @@ from scipy.special import expit
 from vcray.errors import VcrayError
 from vcray.importance.arrays import Bools, Doubles
 from vcray.importance.baselines import kind_means
+from vcray.importance.clip_art import context_features as clip_art
 from vcray.importance.labels import Labelled
+from vcray.importance.photos import context_features as photos
 from vcray.importance.scenes import FeatureColumns, Medium, Scenes
 from vcray.system.threads import cores
 from vcray.versioned_json import DAMAGE, stored_fields
 
 FORMAT_VERSION = 2
+
+# A stored model asks for its features by name, so a name must keep its meaning.
+_FEATURES = {"clip art": clip_art, "photographs": photos}
 
 # Chosen on val: see benchmarks/importance_learners.py.
 _ROUNDS = {"regression": 400, "binary": 300}
@@ -67,17 +72,18 @@ class ImportanceModel(BaseModel):
     def fit(cls, train: Labelled, seed: int) -> Self:
         """Learn from labelled scenes."""
         means = kind_means(train.scenes, train.occurrence)
-        names = list(train.scenes.take(np.arange(0)).context_features(means))
+        features = _FEATURES[train.scenes.medium]
+        names = list(features.context_features(train.scenes.take(np.arange(0)), means))
         matrix = np.concatenate(
             [
-                feature_matrix(batch.context_features(means), names)
+                feature_matrix(features.context_features(batch, means), names)
                 for batch in train.scenes.batches()
             ]
         )
 
         def trees(objective: str, target: Doubles | Bools) -> str:
             rows = _lightgbm().Dataset(
-                matrix, target, feature_name=names, categorical_feature=list(train.scenes.unordered)
+                matrix, target, feature_name=names, categorical_feature=list(features.UNORDERED)
             )
             learner = _LEARNER | {"objective": objective, "seed": seed}
             return str(_lightgbm().train(learner, rows, _ROUNDS[objective]).model_to_string())
@@ -95,7 +101,8 @@ class ImportanceModel(BaseModel):
         for batch in scenes.batches():
             if len(batch.kind):
                 names = self._boosters[0].feature_name()
-                matrix = feature_matrix(batch.context_features(means), names)
+                features = _FEATURES[batch.medium].context_features(batch, means)
+                matrix = feature_matrix(features, names)
                 options: dict[str, Any] = {"raw_score": True, "num_threads": threads}
                 parts.append(np.array([b.predict(matrix, **options) for b in self._boosters]))
         offset, log_odds = np.hstack(parts)

@@ -14,6 +14,7 @@ from vcray.importance.vocabulary import Vocabulary
 
 Medium = Literal["clip art", "photographs"]
 FeatureColumns = dict[str, Doubles | Ints]
+"""One value an object under each name, or NaN."""
 
 
 class Sentences(NamedTuple):
@@ -46,8 +47,6 @@ class Scenes(ABC):
 
     medium: ClassVar[Medium]
     vocabulary: ClassVar[Vocabulary]
-    unordered: ClassVar[tuple[str, ...]]
-    """Those of the `context_features` whose values stand for names, not amounts."""
 
     classes: Ints
     sizes: Ints
@@ -68,14 +67,6 @@ class Scenes(ABC):
     @abstractmethod
     def involves(self) -> Bools:
         """For each pair, whether the first is a person who has to do with the second."""
-
-    @abstractmethod
-    def context_features(self, kind_means: Doubles) -> FeatureColumns:
-        """What the default model sees: one value an object under each name, or NaN.
-
-        `kind_means` is each kind's mean soft occurrence. A stored model asks for its features by
-        name, so a name must keep its meaning.
-        """
 
     @abstractmethod
     def columns(self) -> dict[str, pa.Array]:

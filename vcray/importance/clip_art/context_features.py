@@ -1,19 +1,15 @@
 """The default model's features for clip art: why an object would be mentioned."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from vcray.importance.arrays import Doubles, at
 from vcray.importance.clip_art.objects import CATEGORIES, KINDS
 from vcray.importance.clip_art.pieces import CANVAS, EXPRESSIONS, POSES
-from vcray.importance.clip_art.relations import Relations
+from vcray.importance.clip_art.scenes import ClipArt, Relations
 from vcray.importance.scenes import FeatureColumns
 from vcray.importance.topology import interaction
 
-if TYPE_CHECKING:
-    from vcray.importance.clip_art.scenes import ClipArt
-
+# The features whose values stand for names, not amounts.
 UNORDERED = (
     *("kind", "category", "pose", "expression"),
     *("near_person_pose", "near_person_expression", "far_person_pose", "far_person_expression"),
@@ -27,7 +23,7 @@ _NEAREST = {
 }
 
 
-def context_features(scenes: "ClipArt", kind_means: Doubles) -> FeatureColumns:
+def context_features(scenes: ClipArt, kind_means: Doubles) -> FeatureColumns:
     """One value an object under each name, or NaN. `kind_means` are the 58 mean occurrences."""
     relations, usual = Relations(scenes), kind_means[scenes.kind]
     own = _own(scenes, usual) | _involvement(scenes, relations, usual)
@@ -40,7 +36,7 @@ def context_features(scenes: "ClipArt", kind_means: Doubles) -> FeatureColumns:
     )
 
 
-def _own(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
+def _own(scenes: ClipArt, usual: Doubles) -> FeatureColumns:
     """What and where the object is."""
     centres, extents = (scenes.x, scenes.y), (scenes.width, scenes.height)
     across, down = (
@@ -64,7 +60,7 @@ def _own(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
     }
 
 
-def _involvement(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
+def _involvement(scenes: ClipArt, relations: Relations, usual: Doubles) -> FeatureColumns:
     """What it holds, wears, faces, sees and is near, and who does so to it."""
     features: FeatureColumns = {}
     for name in ("holds", "wears", "faces", "sees", "is_near", "covered"):
@@ -76,7 +72,7 @@ def _involvement(scenes: "ClipArt", relations: Relations, usual: Doubles) -> Fea
     return features
 
 
-def _rivals(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
+def _rivals(scenes: ClipArt, usual: Doubles) -> FeatureColumns:
     """What else there is to talk about."""
     first, second = scenes.pairs
     is_alike = scenes.category[first] == scenes.category[second]
@@ -99,7 +95,7 @@ def _rivals(scenes: "ClipArt", usual: Doubles) -> FeatureColumns:
     return features
 
 
-def _people(scenes: "ClipArt", relations: Relations, own: FeatureColumns) -> FeatureColumns:
+def _people(scenes: ClipArt, relations: Relations, own: FeatureColumns) -> FeatureColumns:
     """The nearest and the farthest other person: their bearing, and where the object is to them."""
     second, reverse = scenes.pairs.second, scenes.reverse
     near = scenes.least(relations.gap[reverse] + relations.distance / 10, scenes.is_person[second])
@@ -121,7 +117,7 @@ def _people(scenes: "ClipArt", relations: Relations, own: FeatureColumns) -> Fea
     }
 
 
-def _things(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
+def _things(scenes: ClipArt, relations: Relations, usual: Doubles) -> FeatureColumns:
     """The nearest thing of each sort, and how near a person's hand and foot are to a small one."""
     first, second = scenes.pairs
     features: FeatureColumns = {}
@@ -143,7 +139,7 @@ def _things(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureC
     return features
 
 
-def _neighbours(scenes: "ClipArt", relations: Relations, usual: Doubles) -> FeatureColumns:
+def _neighbours(scenes: ClipArt, relations: Relations, usual: Doubles) -> FeatureColumns:
     """What its neighbours in the `interaction` topology, and in the picture, pass to it."""
     second = scenes.pairs.second
     is_linked, closeness = interaction(scenes), np.exp(-relations.distance / _NEIGHBOURHOOD)

@@ -3,28 +3,25 @@
 None of them tells left from right, or depends on the image's size in pixels.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from vcray.importance.arrays import Doubles, at
+from vcray.importance.photos.scenes import Photos
 from vcray.importance.scenes import FeatureColumns
 
-if TYPE_CHECKING:
-    from vcray.importance.photos.scenes import Photos
-
+# The features whose values stand for names, not amounts.
 UNORDERED = ("kind", "category")
 _TINY = 1e-6  # Of an image's area: less than a pixel. Boxes may be empty.
 _MIDDLE = 0.3  # Of an image's side: how far from the centre attention has faded by a third.
 
 
-def context_features(scenes: "Photos", kind_means: Doubles) -> FeatureColumns:
+def context_features(scenes: Photos, kind_means: Doubles) -> FeatureColumns:
     """One value an object under each name, or NaN. `kind_means` are the 80 mean occurrences."""
     own = _own(scenes, kind_means[scenes.kind])
     return own | _rivals(scenes, own) | _company(scenes, own) | _nearest(scenes, own)
 
 
-def _own(scenes: "Photos", usual: Doubles) -> FeatureColumns:
+def _own(scenes: Photos, usual: Doubles) -> FeatureColumns:
     """What the object is, where its largest box lies, and what all its boxes add up to."""
     largest, areas = scenes.largest, scenes.areas + _TINY
     left, top, right, bottom = scenes.boxes[largest].T
@@ -59,7 +56,7 @@ def _own(scenes: "Photos", usual: Doubles) -> FeatureColumns:
     }
 
 
-def _rivals(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
+def _rivals(scenes: Photos, own: FeatureColumns) -> FeatureColumns:
     """How it compares with what else there is to talk about."""
     first, second = scenes.pairs
     is_alike = scenes.category[first] == scenes.category[second]
@@ -84,7 +81,7 @@ def _rivals(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
     return features
 
 
-def _company(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
+def _company(scenes: Photos, own: FeatureColumns) -> FeatureColumns:
     """How much of the picture the other objects take, by category and by kind."""
     second = scenes.pairs.second
     size = np.exp(own["presence"] / 4)[second]
@@ -99,7 +96,7 @@ def _company(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
     return features
 
 
-def _nearest(scenes: "Photos", own: FeatureColumns) -> FeatureColumns:
+def _nearest(scenes: Photos, own: FeatureColumns) -> FeatureColumns:
     """How it lies to the people, to its strongest rival, and to whatever covers most of it."""
     first, second = scenes.pairs
     centres = scenes.centres[scenes.largest]

@@ -9,16 +9,15 @@ import pyarrow as pa
 
 from vcray.importance.arrays import Bools, Doubles, Ints, one_hot, runs
 from vcray.importance.photos.boxes import IMAGES, SIDES, Boxes, kinds_of
-from vcray.importance.photos.context_features import UNORDERED, context_features
 from vcray.importance.photos.objects import VOCABULARY
-from vcray.importance.scenes import FeatureColumns, Scenes
+from vcray.importance.scenes import Scenes
 
 
 @dataclass(frozen=True)
 class Photos(Scenes):
     """Each image is a class of its own. In a scene the objects are in the order of their kinds."""
 
-    medium, vocabulary, unordered = "photographs", VOCABULARY, UNORDERED
+    medium, vocabulary = "photographs", VOCABULARY
 
     images: pa.Table
     counts: Ints
@@ -70,10 +69,6 @@ class Photos(Scenes):
     def involves(self) -> Bools:
         """People with whatever one of their boxes overlaps."""
         return self.is_person[self.pairs.first] & (self.covered[self.reverse] > 0)
-
-    def context_features(self, kind_means: Doubles) -> FeatureColumns:
-        """See context_features.py."""
-        return context_features(self, kind_means)
 
     def columns(self) -> dict[str, pa.Array]:
         """The image, the number of boxes, and the largest of them in pixels."""

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import vcray
 from tests.support.captions import write_csv
 from tests.support.commands import call, json_rows, run
-from vcray.captions.hypernyms import replace
+from vcray.captions.hypernyms import replace, wordnet
 from vcray.captions.hypernyms.masking import Masking
 from vcray.captions.hypernyms.tagger import tag, tokens_of
 from vcray.pipelines.captions import masking
@@ -104,6 +104,22 @@ def test_punctuation_and_spacing_stay(caption, masked):
 )
 def test_wordnet_gives_a_hypernym_in_the_right_inflection(caption, depth, masked):
     assert vcray.hypernymize(caption, level=2, hypernyms="wordnet", depth=depth) == masked
+
+
+@pytest.mark.parametrize(
+    ("word", "tag", "base", "base_tag"),
+    [
+        ("saw", "VBD", "see", "VB"),
+        ("bound", "VBD", "bind", "VB"),
+        ("oxen", "NNS", "ox", "NN"),
+        ("bars", "NNS", "bar", "NN"),
+        ("teens", "NNS", "teen", "NN"),
+    ],
+)
+def test_an_inflected_word_that_is_also_a_base_form_goes_by_its_tag(word, tag, base, base_tag):
+    part = tag[0].lower()
+    assert wordnet._lemma(word, tag, part) == base
+    assert wordnet._lemma(word, base_tag, part) == word
 
 
 @given(

@@ -22,18 +22,18 @@ def hypernym(word: str, tag: str, depth: int) -> str | None:
     """`depth` steps above a word in lower case, or as far as there are. None if it is unknown."""
     if not (part := _PARTS.get(tag[:2])):
         return None
-    lemmas = _lemmas(word, tag, part)
-    if part == "v" and (word.startswith("'") or _AUXILIARIES.intersection(lemmas[:1])):
+    lemma = _lemma(word, tag, part)
+    if part == "v" and (word.startswith("'") or lemma in _AUXILIARIES):
         return word
-    if not lemmas:
+    if not lemma:
         return None
-    start = sense = _sense(lemmas[0], part)
+    start = sense = _sense(lemma, part)
     for _ in range(depth):
         sense = min(sense.hypernyms() + sense.instance_hypernyms(), key=_rank, default=sense)
     if sense == start:
         return word
-    names = [lemma.name() for lemma in sense.lemmas() if lemma.name().lower() != lemmas[0]]
-    return _inflect((names or lemmas)[0].split("_"), tag)
+    names = [name for name in sense.lemma_names() if name.lower() != lemma]
+    return _inflect([*names, lemma][0].split("_"), tag)
 
 
 def with_compounds(words: list[Word]) -> list[Word]:
@@ -51,17 +51,21 @@ def with_compounds(words: list[Word]) -> list[Word]:
 
 @lru_cache(maxsize=1 << 16)
 def _is_thing(pair: str, tag: str) -> bool:
-    lemmas = _lemmas(pair, tag, "n")
-    return bool(lemmas) and _sense(lemmas[0], "n").lexname() in {"noun.artifact", "noun.food"}
+    lemma = _lemma(pair, tag, "n")
+    return lemma is not None and _sense(lemma, "n").lexname() in {"noun.artifact", "noun.food"}
 
 
-def _lemmas(word: str, tag: str, part: str) -> list[str]:
-    """Likeliest first: tagged as a past tense, saw is a form of see."""
+def _lemma(word: str, tag: str, part: str) -> str | None:
+    """The word's base form. Tagged as a past tense, saw is a form of see."""
     _require()
     word = word.replace(" ", "_")
-    found: list[str] = wordnet._morphy(word, part)
-    is_inflected = tag not in {"NN", "NNP", "VB", "VBP"}
-    return sorted(found, key=lambda lemma: (lemma == word) == is_inflected)
+    lemma: str | None = wordnet.morphy(word, part)
+    if lemma != word or tag in {"NN", "NNP", "VB", "VBP"}:
+        return lemma
+    # `morphy` stops at a word that WordNet has, but `synsets` adds the senses of its base form.
+    senses = [[name.lower() for name in s.lemma_names()] for s in wordnet.synsets(word, part)]
+    names = [name for sense in senses if word not in sense for name in sense]
+    return max(names, key=lambda n: (names.count(n), word.startswith(n[:-1])), default=word)
 
 
 def _sense(lemma: str, part: str) -> Any:

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Collection, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 
@@ -44,19 +44,23 @@ def _fill_down(sheet: _Sheet, header: Header) -> None:
 
 def _read_sheets(file: File) -> list[_Sheet]:
     """Each visible sheet. A formula gives its stored value."""
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
     content, sheets = io.BytesIO(store_of(file.location).read(file)), []
     try:
         with warnings.catch_warnings(action="ignore"):  # Of styles and extensions that it drops.
-            for sheet in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets:
+            reader = ExcelReader(content, read_only=True, data_only=True)
+            reader.read()
+            paths = {sheet.name: part.target for sheet, part in reader.parser.find_sheets()}
+            for sheet in reader.wb.worksheets:
                 if sheet.sheet_state == "visible":
                     sheet.reset_dimensions()  # Some programs write wrong ones.
                     rows = sheet.values  # It counts up to whatever number a row claims.
                     texts = [list(map(_text, row)) for row in islice(rows, _MOST_ROWS)]
                     if next(rows, None) is not None:
                         raise ValueError("too many rows")
-                    sheets.append(_Sheet(texts, list(_merged(sheet))))
+                    with reader.archive.open(paths[sheet.title]) as xml:
+                        sheets.append(_Sheet(texts, list(_merged(xml))))
     except Exception as error:  # Those of zip, XML and openpyxl.
         raise VcrayError(
             f"{file.location} is damaged, or is not xlsx. Save it as xlsx or as CSV UTF-8."
@@ -64,17 +68,16 @@ def _read_sheets(file: File) -> list[_Sheet]:
     return sheets
 
 
-def _merged(sheet: Any) -> Iterator[tuple[int, int, int]]:
+def _merged(xml: IO[bytes]) -> Iterator[tuple[int, int, int]]:
     """Read-only mode does not list these, and openpyxl's other mode makes every cell of each."""
     from openpyxl.worksheet.cell_range import CellRange
     from openpyxl.xml.functions import iterparse
 
-    with sheet._get_source() as source:
-        for _, element in iterparse(source):
-            if element.tag.endswith("}mergeCell"):
-                cells = CellRange(element.get("ref"))
-                yield cells.min_col - 1, cells.min_row - 1, cells.max_row - 1
-            element.clear()
+    for _, element in iterparse(xml):
+        if element.tag.endswith("}mergeCell"):
+            cells = CellRange(element.get("ref"))
+            yield cells.min_col - 1, cells.min_row - 1, cells.max_row - 1
+        element.clear()
 
 
 def _text(value: object) -> str:

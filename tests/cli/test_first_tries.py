@@ -1,16 +1,32 @@
 """What people type before they have read the manual."""
 
+import re
 import sys
 from types import SimpleNamespace
 
 import pytest
 
 import vcray
-from tests.support.commands import run
+from tests.support.commands import call, run
 from tests.support.pictures import png
+from vcray.cli import app
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.importance import model
 from vcray.importance.clip_art import ranking
+
+
+def test_help_lists_every_command_once_under_a_heading():
+    shown = call("--help").stdout
+    headings = re.findall(r"^\W+ (\w[\w ']*) ─", shown, re.MULTILINE)
+    assert headings[:2] == ["Score images", "Use the results"]
+    assert "Commands" not in headings
+    assert sorted(re.findall(r"^│ ([a-z-]+) ", shown, re.MULTILINE)) == sorted(set(app) - {"-h"})
+
+
+def test_help_shows_only_the_defaults_that_say_something():
+    shown = " ".join(call("grid", "--help").stdout.replace("│", "").split())
+    assert "[default: 0]" in shown
+    assert not re.search(r"\[default: (False|None|\(\))", shown)
 
 
 @pytest.mark.parametrize("captions", [[], ["another one"]])

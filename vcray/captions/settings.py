@@ -20,18 +20,18 @@ class SplitSettings(Settings):
     model_config = ConfigDict(populate_by_name=True)
 
     target: str = Field(default="complexity", min_length=1, alias="metric")
-    """The column of the scores to predict. One that leaves 0 to 1 is scaled to that range."""
+    """The column of the scores to predict. Values outside 0 to 1 are scaled to that range."""
     test_share: float = Field(default=0.1, gt=0, lt=1)
-    """The share of images held out, where neither --test nor COCO's val names any."""
+    """The share of images to test on, if neither --test nor COCO's val names them."""
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """Decides which images are drawn."""
+    """The seed of the random split."""
 
 
 class _HypernymSettings(Settings):
     hypernyms: Hypernyms = "placeholders"
-    """What a masked word becomes: object, acts or plain, as in the paper, or a real hypernym."""
+    """Mask with the paper's placeholders (object, acts, plain), or with WordNet's hypernyms."""
     depth: int = Field(default=1, ge=1, le=20)
-    """Steps up in WordNet: at 1 a poodle is a dog, and at 3 an animal."""
+    """How many steps to go up in WordNet. A poodle becomes a dog at 1, and an animal at 3."""
 
     @field_validator("depth")
     @classmethod
@@ -57,17 +57,17 @@ class _ModelSettings(_HypernymSettings):
     base_model: str = Field(default="google-bert/bert-base-uncased", min_length=1)
     """An encoder: its name at Hugging Face, or a folder, local or s3://."""
     recipe: RecipeName = "fast"
-    """paper is sections 5.2 and 5.3 of the paper, to the letter."""
+    """How to train: vcray's faster way, or exactly as in sections 5.2 and 5.3 of the paper."""
     epochs: int | None = Field(default=None, ge=1, le=1000)
     """Passes over the training captions. Default: the recipe's."""
     batch_size: int | None = Field(default=None, ge=1, le=65536)
-    """Captions a step, over all workers together. Default: the recipe's."""
+    """Captions in each step, over all workers together. Default: the recipe's."""
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     """The highest learning rate. Default: the recipe's."""
     max_tokens: int = Field(default=128, ge=4)
     """Longer captions are cut to this, or to the encoder's own limit."""
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """Decides the head's first weights, the order of captions, and dropout."""
+    """The seed of the initial weights, the order of the captions, and dropout."""
 
 
 class TrainSettings(_ModelSettings):
@@ -120,4 +120,4 @@ class PredictSettings(Settings):
     """What a row of predictions is."""
 
     per_image: bool = False
-    """One row an image of the table: the mean of its captions' predictions."""
+    """Give one row for each image of the table, with the mean of its captions' predictions."""

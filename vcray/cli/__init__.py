@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 from pydantic import ValidationError
 
 from vcray.cli.demo import demo
@@ -34,36 +34,36 @@ from vcray.settings import explain
 from vcray.system.gc_tuning import few_full_collections
 from vcray.version import __version__
 
+
+def _default_in_help(value: object) -> str | None:
+    """A flag that is off, or a list that is empty, has no default worth showing."""
+    return None if value is None or value is False or value == () else str(value)
+
+
 app = App(
     name="vcray",
     help="Measure the visual complexity of images, predict it from captions, and predict which "
-    "objects in a scene matter. On a laptop or on a Ray cluster.",
+    "objects people will mention. The same commands run on a laptop and on a Ray cluster.\n\n"
+    "Start with `vcray demo`. `vcray COMMAND --help` lists a command's options.",
     version=__version__,
     help_format="plaintext",
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), show_default=_default_in_help),
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS: list[Callable[..., None]] = [
-    demo,
-    fetch_coco,
-    score,
-    validate,
-    calibrate,
-    split,
-    train,
-    evaluate,
-    predict,
-    hypernymize,
-    grid,
-    importance,
-    study,
-    report,
-    query,
-    select,
-]
-for order, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=order)
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Score images": [demo, score],
+    "Use the results": [report, select, query],
+    "Compare with people's ratings": [validate, calibrate],
+    "Predict from captions": [predict, split, train, evaluate, hypernymize, grid],
+    "Predict what people mention": [importance],
+    "Rerun the papers": [fetch_coco, study],
+}
+for title, commands in _GROUPS.items():
+    group = Group.create_ordered(title)
+    for order, command in enumerate(commands):
+        app.command(command, group=group, sort_key=order)
+app["--help"].group = app["--version"].group = Group.create_ordered("Options")
 
 
 @few_full_collections()

@@ -13,7 +13,7 @@ from vcray.complexity.metrics import leading_first
 def demo(
     *, output: Annotated[str, Parameter(alias="-o")] = "vcray-demo", json: bool = False
 ) -> None:
-    """Score ten photographs that are already installed, on Ray.
+    """Try vcray on ten photographs that come with it.
 
     Args:
         output: The run's folder, local or s3://.

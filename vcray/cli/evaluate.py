@@ -27,7 +27,9 @@ def evaluate(
     address: str | None = None,
     json: bool = False,
 ) -> None:
-    """Show a model's figures beside those of a TF-IDF baseline, overall and for each domain.
+    """Compare a trained model with a TF-IDF baseline.
+
+    It prints the accuracy of both on all captions, and for each domain, such as food or sports.
 
     Args:
         model: A folder that `vcray train` wrote.

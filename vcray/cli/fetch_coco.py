@@ -17,14 +17,14 @@ def fetch_coco(
     json: bool = False,
     overwrite: bool = False,
 ) -> None:
-    """Copy COCO 2017's official zips, 20 GB, into a folder or a bucket.
+    """Download COCO 2017 (20 GB) into a folder or a bucket.
 
     Args:
         output: A folder, local or s3://. The same command again goes on where it stopped.
         part: Copy only this zip. Repeat it for more. Default: all three.
         mirror: A web server with COCO's layout: zips/ and annotations/.
         json: Print a row for each zip as JSON Lines, and nothing else.
-        overwrite: Copy a zip again although a file of its name is there, and replace that.
+        overwrite: Download each zip again, and replace the file of its name.
     """
     copies = vcray.fetch_coco(output, parts=part or (), mirror=mirror, overwrite=overwrite)
     if json:

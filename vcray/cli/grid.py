@@ -29,11 +29,13 @@ def grid(
     settings: Annotated[GridSettings, Parameter(name="*", group="Settings")] = GridSettings(),
     placement: Annotated[GridPlacement, Parameter(name="*", group="Where")] = GridPlacement(),
 ) -> None:
-    """Train for each task, domain and level of masking on Ray Tune, and evaluate on each domain.
+    """Train and compare models across domains and levels of masking.
+
+    Ray Tune trains one model for each task, domain and level, and evaluates it on every domain.
 
     Args:
         dataset: A folder that `vcray split` wrote.
-        output: The grid's folder, local or s3://. A later command runs only the cells it lacks.
+        output: The grid's folder, local or s3://. A rerun trains only what is missing.
         dry_run: Print the trials and their sizes, and write nothing.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the grid afresh. This removes only what vcray wrote.

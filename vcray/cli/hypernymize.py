@@ -18,12 +18,14 @@ def hypernymize(
         HypernymizeSettings, Parameter(name="*", group="Settings")
     ] = HypernymizeSettings(),
 ) -> None:
-    """Mask the words that say what is in a picture, and print the captions, one a line.
+    """Replace the content words of captions with general ones.
+
+    For example, "A dog on a red sofa" becomes "A object on a plain object".
 
     Args:
         captions: Sentences, each in quotes.
         table: A CSV or Parquet table with a caption column, local or s3://.
-        json: Print caption and masked as JSON Lines.
+        json: Print each caption and its masked form as JSON Lines.
     """
     if bool(captions) == (table is not None):
         raise UsageError("Give either captions, or a table of them with --input.")

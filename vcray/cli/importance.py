@@ -38,12 +38,16 @@ def importance(
     ] = DetectSettings(),
     placement: Annotated[Placement, Parameter(name="*", group="Where")] = Placement(),
 ) -> None:
-    """Study which objects in a scene people mention, or with --model, rank those of new scenes.
+    """Rank the objects in a scene by how likely people are to mention them.
+
+    To rank the objects in a photograph: vcray importance photo.jpg --model builtin
+
+    Without --model, it runs the study that trains such a model: vcray importance coco -o RUN
 
     Args:
-        scenes: COCO's annotations or Abstract Scenes; with --model, photographs too. Or on s3://.
+        scenes: Photographs, COCO's annotations or Abstract Scenes, local or s3://.
         output: The run's folder, local or s3://. With --model, a folder for the ranking's table.
-        model: builtin, or an earlier run. It ranks the objects, and needs no sentences.
+        model: The model to rank with: builtin, which ships with vcray, or a study's folder.
         captions: With --model, a table or COCO file of captions, to check for what they leave out.
         show: With --model, a .png or .jpg file in which to draw the photographs and their boxes.
         json: Print the rows as JSON Lines, and nothing else.

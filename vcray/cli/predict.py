@@ -32,14 +32,16 @@ def predict(
     settings: Annotated[PredictSettings, Parameter(name="*", group="Settings")] = PredictSettings(),
     placement: Annotated[Placement, Parameter(name="*", group="Where")] = Placement(),
 ) -> None:
-    """Predict complexity from captions. Print it, or with -o write a Parquet table.
+    """Predict how complex an image is from its caption alone.
+
+    It prints the predictions, or with -o writes them to a Parquet table.
 
     Args:
         model: builtin, which ships with vcray, or a folder that `vcray train` wrote.
         captions: Sentences, each in quotes.
         table: A CSV or Parquet table with a caption column, local or s3://.
         output: A folder, local or s3://. The same command again does only what is missing.
-        explain: Show what each word adds: the prediction, less the one without that word.
+        explain: Show each word's effect: how much the prediction drops without that word.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Predict afresh. This removes only what vcray wrote.
     """

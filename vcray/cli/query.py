@@ -18,11 +18,11 @@ def query(
     json: bool = False,
     overwrite: bool = False,
 ) -> None:
-    """Ask SQL of a run's tables, such as scores, captions and results.
+    """Query a run's tables with SQL.
 
     Args:
         run: The folder of any run or study, local or s3://.
-        sql: One query in DuckDB's SQL, in quotes. Without it, the tables and columns are listed.
+        sql: A query in DuckDB's SQL, in quotes. Leave it out to list the tables and columns.
         output: Write the rows to this .csv or .parquet file, local or s3://.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Replace that file if it is there.

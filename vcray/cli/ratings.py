@@ -35,7 +35,9 @@ def validate(
     workers: int | None = None,
     settings: Annotated[ScoreSettings, Parameter(name="*", group="Settings")] = ScoreSettings(),
 ) -> None:
-    """Correlate each metric with people's ratings: all metrics, unless some are named.
+    """Measure how well the metrics agree with people's ratings.
+
+    It judges every metric that needs no torch, unless you name some with --metric or --only.
 
     Args:
         rated: SAVOIAS, or a folder of images with a CSV or xlsx of image, rating and category.
@@ -64,13 +66,16 @@ def calibrate(
     device: Device = "auto",
     workers: int | None = None,
 ) -> None:
-    """Fit a learned metric to your own ratings, and print how well it predicts unseen ones.
+    """Fit a learned metric to your own ratings.
+
+    The result is a head, a small file of weights for `vcray score --head`. The command prints how
+    well it predicts ratings that it has not seen.
 
     Args:
-        rated: Images and ratings, as for validate. Of several sets, each keeps its own scale.
-        output: The head: a JSON file, local or s3://.
-        metric: perceived, or clutter, which has no neural network.
-        network: perceived's: small, the default, or dinov2, which needs torch.
+        rated: Images and their ratings, as for validate. Each of several sets keeps its own scale.
+        output: The JSON file to write the head to, local or s3://.
+        metric: The metric to fit: perceived, sae, or clutter, which has no neural network.
+        network: The network behind perceived. The default is small, and dinov2 needs torch.
         ratings: The table of ratings, if it is elsewhere or one of several.
         column: The table's column of ratings, if it has another name.
         json: Print the rows as JSON Lines, and nothing else.

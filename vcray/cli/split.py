@@ -21,13 +21,15 @@ def split(
     overwrite: bool = False,
     settings: Annotated[SplitSettings, Parameter(name="*", group="Settings")] = SplitSettings(),
 ) -> None:
-    """Join scores to captions, and label and split the images into a data set.
+    """Make a data set for training from scores and captions.
+
+    It joins each image's score to its captions, and splits the images into train, val and test.
 
     Args:
         scores: A score run, or a CSV or Parquet table of image (or image_id) and distinct_regions.
         annotations: COCO's annotations as a folder or a zip, or a table of image and caption.
         output: The data set's folder, local or s3://.
-        test: A table of the test images, with a label column or without. Default: COCO's val.
+        test: A table of the test images. It may have a label column. Default: COCO's val.
         json: Print the data set's rows as JSON Lines, and nothing else.
         overwrite: Replace an earlier data set. This removes only what vcray wrote.
     """

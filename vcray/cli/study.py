@@ -35,14 +35,16 @@ def study(
     address: Annotated[str | None, Parameter(group="Where")] = None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> None:
-    """Run the whole study: score, split, train both tasks, the grid, importance and reports.
+    """Rerun the experiments of both papers on COCO.
+
+    It runs score, split, train, grid and importance in turn, and writes their reports.
 
     Args:
         coco: A folder with COCO's images and annotations, unpacked or as its zips, local or s3://.
         output: The study's folder, local or s3://. A rerun does what is missing or has changed.
         settings: A YAML file with the sections score, split, train, grid and importance.
             Default: the settings that the study has, or else each stage's defaults.
-        scenes: Abstract Scenes. Adds the importance study of clip art to that of COCO.
+        scenes: The folder of Abstract Scenes, to study importance in clip art as well.
         json: Print the grid's rows as JSON Lines, and nothing else.
         overwrite: Start afresh, with no earlier settings. This removes only what vcray wrote.
         device: For training and the grid. auto takes GPUs if the cluster has or can start them.

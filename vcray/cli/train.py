@@ -21,7 +21,7 @@ def train(
     settings: Annotated[TrainSettings, Parameter(name="*", group="Settings")] = TrainSettings(),
     placement: Annotated[Placement, Parameter(name="*", group="Where")] = Placement(),
 ) -> None:
-    """Fine-tune an encoder on Ray Train, to predict complexity from a caption.
+    """Fine-tune a text encoder to predict complexity from captions.
 
     Args:
         dataset: A folder that `vcray split` wrote.

@@ -20,7 +20,7 @@ class ScoreSettings(Settings):
     only: tuple[str, ...] = ()
     """Compute this metric in place of perceived and distinct_regions. Repeat it for more."""
     head: tuple[str, ...] = ()
-    """dinov2, for perceived from the large network; or a file from `vcray calibrate`."""
+    """Give dinov2 to get perceived from the large network, or a file from `vcray calibrate`."""
     spatial_radius: int = Field(default=3, ge=1, le=100)
     """Mean shift's radius in pixels."""
     range_radius: float = Field(default=10.0, gt=0, le=1000)

@@ -14,11 +14,11 @@ class ImportanceSettings(Settings):
     """How objects are labelled, and how the scenes are split."""
 
     rule: Rule = "strict"
-    """Rank by being named (strict), or by Wu-Palmer similarity (paper). A study measures both."""
+    """What counts as a mention: the object's name (strict), or any similar word (paper)."""
     threshold: float = Field(default=0.5, gt=0, le=1)
-    """An object is important if its soft occurrence is at least this."""
+    """An object is important if at least this share of its scene's sentences mention it."""
     paper_size: bool = False
-    """Train, validate and test on 300, 100 and 100 scenes, with edge statistics from 5,000."""
+    """Use only as many scenes as the paper: 300, 100 and 100, with edge statistics from 5,000."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the split, the learners and the resampling."""
 
@@ -35,4 +35,4 @@ class DetectSettings(Settings):
     detector: str = Field(default="facebook/detr-resnet-50", min_length=1)
     """An object detector's name at Hugging Face, or its folder."""
     confidence: float = Field(default=0.7, ge=0, lt=1)
-    """The detector's boxes count from this confidence on."""
+    """Drop the boxes in which the detector has less confidence than this."""

@@ -94,5 +94,5 @@ def test_the_default_rule_agrees_best_with_the_model_labelled_pairs(abstract_sce
         rule: int(((mentions(sentences, rule)[kinds, range(200)] >= 0.5) == labels).sum())
         for rule in ("strict", "paper")
     }
-    assert right == {"strict": 199, "paper": 148}  # As docs/importance.md says.
+    assert right == {"strict": 199, "paper": 148}
     assert ImportanceSettings().rule == max(right, key=right.get)

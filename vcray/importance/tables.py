@@ -1,4 +1,4 @@
-"""The tables of an importance run. docs/importance.md describes their columns."""
+"""The columns of the tables of an importance run."""
 
 from typing import Any, NamedTuple
 

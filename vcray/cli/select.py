@@ -32,10 +32,11 @@ def select(
     """
     selection = vcray.select(run, output, coco=coco, table=table, **dict(settings))
     if json:
-        print_table(selection.table, json=True)
+        for rows in selection.rows:
+            print_table(rows, json=True)
     elif output is None:
-        paths = selection.as_list()
-        print(printable_lines(paths) if sys.stdout.isatty() else paths, end="", flush=True)
+        for paths in selection.lines():
+            print(printable_lines(paths) if sys.stdout.isatty() else paths, end="", flush=True)
     where = "" if output is None else f" They are in {output}"
     with nullcontext() if where and not json else redirect_stdout(sys.stderr):
         if selection.balance is not None:

@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Iterable
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,16 +27,26 @@ def check_new_file(location: str, *, overwrite: bool = False) -> None:
 
 def table_bytes(table: pa.Table, name: str) -> bytes:
     """The content of a file of this name, which ends in one of `TABLE_SUFFIXES`."""
-    content = io.BytesIO()
+    write_rows(content := io.BytesIO(), name, table.schema, [table])
+    return content.getvalue()
+
+
+def write_rows(file: BinaryIO, name: str, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    """As `table_bytes`, for rows that come a few at a time."""
     if name.lower().endswith(".parquet"):
         try:
-            pq.write_table(table, content, compression="zstd", write_page_checksum=True)
+            with pq.ParquetWriter(
+                file, schema, compression="zstd", write_page_checksum=True
+            ) as out:
+                for table in tables:
+                    out.write_table(table)
         except pa.ArrowNotImplementedError as error:
             raise UsageError(f"Parquet cannot hold a column, so cast it. {error}") from None
-    else:
-        titles = _cells(pa.array(table.column_names)).to_pylist()
-        pyarrow.csv.write_csv(pa.table(list(map(_cells, table.columns)), titles), content)
-    return content.getvalue()
+        return
+    titles = _cells(pa.array(schema.names)).to_pylist()
+    for number, table in enumerate(tables):
+        options = pyarrow.csv.WriteOptions(include_header=number == 0)
+        pyarrow.csv.write_csv(pa.table(list(map(_cells, table.columns)), titles), file, options)
 
 
 def without_guards(texts: pa.Table) -> pa.Table:

@@ -45,7 +45,7 @@ class RankedScores:
     """The table `scores` of the run at `location`, with or without the images that are away."""
 
     def __init__(self, location: str, tables: Database, with_away: bool) -> None:
-        self.location, self.ask = location, tables.ask
+        self.location, self.ask, self.spool = location, tables.ask, tables.spool
         self._define = tables.define
         self.schema = self.ask("FROM stored LIMIT 0").schema
         self.away = 0

@@ -15,6 +15,7 @@ import pyarrow as pa
 from vcray.errors import MissingColumnError, UsageError, VcrayError
 from vcray.storage.catalog import Source
 from vcray.storage.run_folder import damage_at
+from vcray.storage.spool import Spool
 from vcray.storage.sql_files import ONLY_READS, PREFIX, Files
 
 _SETTINGS: dict[str, Any] = {
@@ -33,6 +34,7 @@ _LOCKED_SETTINGS = f"""
     SET lock_configuration = true;
 """
 _ROWS = duckdb.ExpectedResultType.QUERY_RESULT
+_ROWS_AT_ONCE = 50_000
 _ALIAS = re.compile(PREFIX + r"\d+")
 _REFUSED_FILE = re.compile(r'Cannot access file "(.*)" - file system operations')
 
@@ -61,10 +63,22 @@ class Database:
     def ask(self, sql: str, *values: object) -> pa.Table:
         """The rows of one query, with `values` for its question marks."""
         with self._explaining():
-            statements = self._connection.extract_statements(sql)
-            if len(statements) != 1 or _ROWS not in statements[0].expected_result_type:
-                raise UsageError(ONLY_READS)
-            return _plain(self._bind(sql, values).to_arrow_table())
+            return _plain(self._query(sql, values).to_arrow_table())
+
+    def spool(self, sql: str) -> Spool:
+        """The rows of one query, of which there may be too many to hold."""
+        with self._explaining():
+            reader = self._query(sql, ()).to_arrow_reader(_ROWS_AT_ONCE)
+            try:
+                return Spool(reader.schema, reader)
+            except OSError as error:  # Arrow passes on only the text of DuckDB's error.
+                raise duckdb.Error(str(error)) from None
+
+    def _query(self, sql: str, values: tuple[object, ...]) -> duckdb.DuckDBPyRelation:
+        statements = self._connection.extract_statements(sql)
+        if len(statements) != 1 or _ROWS not in statements[0].expected_result_type:
+            raise UsageError(ONLY_READS)
+        return self._bind(sql, values)
 
     def _bind(self, sql: str, values: tuple[object, ...]) -> duckdb.DuckDBPyRelation:
         """Each local file that DuckDB is refused gets the name under which `Files` reads it."""

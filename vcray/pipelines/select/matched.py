@@ -14,6 +14,7 @@ from vcray.pipelines.select.pool import Pool, read_pool
 from vcray.pipelines.select.selection import Selection
 from vcray.pipelines.select.settings import SelectSettings
 from vcray.storage.ranked_scores import RankedScores
+from vcray.storage.spool import Spool
 from vcray.wording import listed
 
 Sets = dict[str, Counts]
@@ -28,7 +29,7 @@ def pick_matched(scores: RankedScores, settings: SelectSettings, table: str | No
     sets = _from_each_group(pool, settings) if settings.by else _high_and_low(pool, settings)
     picked, sizes = np.concatenate(list(sets.values())), {g: len(s) for g, s in sets.items()}
 
-    rows = scores.rows_of(pool.sources.take(picked))
+    rows = scores.rows_of(pool.sources_at(picked))
     taken = {*rows.column_names, *_ADDED}
     titles = {name: f"table_{name}" if name in taken else name for name in pool.own}
     for name, title in titles.items():
@@ -37,12 +38,12 @@ def pick_matched(scores: RankedScores, settings: SelectSettings, table: str | No
 
     columns = {titles.get(name, name): values for name, values in pool.numbers.items()}
     return Selection(
-        table=rows,
+        rows=Spool.of(rows),
         summary=_summary(pool, sets, settings),
         run=scores.location,
         settings=settings,
         metrics=[name for name in scores.metrics if name not in pool.own],
-        pool=len(pool.sources),
+        pool=len(pool.places),
         sizes=sizes,
         balance=_balance_table(columns, sets, settings.metric) if settings.match else None,
     )
@@ -160,4 +161,4 @@ def _summary(pool: Pool, sets: Sets, settings: SelectSettings) -> str:
         what = f"{max(map(len, sets.values())):,} from each of {groups}"
     how = f"alike in {listed(settings.match)}" if settings.match else "at random"
     picked = sum(map(len, sets.values()))
-    return f"Picked {picked:,} of {len(pool.sources):,} images: {what}, {how}."
+    return f"Picked {picked:,} of {len(pool.places):,} images: {what}, {how}."

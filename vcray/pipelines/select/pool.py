@@ -1,49 +1,60 @@
 """The images that sets may be drawn from, with their groups and the columns to match."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from sys import intern
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from vcray.complexity.arrays import Doubles
 from vcray.complexity.metrics import ALWAYS, metric_names
+from vcray.complexity.picking import Places
 from vcray.datasets.attributes import read_attributes
 from vcray.errors import UsageError, VcrayError
 from vcray.pipelines.select.settings import SelectSettings
 from vcray.progress import say
 from vcray.storage.ranked_scores import RankedScores
+from vcray.storage.spool import Spool
 from vcray.storage.sql import quoted
 
 
 class Pool(NamedTuple):
     """In the order of the images' names, so that a seed gives the same sets on any machine."""
 
-    sources: pa.ChunkedArray
+    rows: Spool
+    """Those of the whole run."""
+    places: Places
+    """Of the pool's images among those rows."""
     numbers: dict[str, Doubles]
     labels: list[str]
     """Each image's group, with `--by`."""
     own: list[str]
     """Which of the numbers come from the user's table."""
 
+    def sources_at(self, picked: Places) -> pa.ChunkedArray:
+        """The sources of some of the pool's images."""
+        return self.rows.take(self.places[picked])["source"]
+
 
 def read_pool(scores: RankedScores, settings: SelectSettings, table: str | None) -> Pool:
     """The scored images that meet the condition, and have a value in every column that is used."""
     by, wanted = settings.by, [*filter(None, [settings.metric]), *settings.match]
     in_run = [name for name in (*wanted, by or "") if name in scores.schema.names]
-    rows = scores.ask(
+    rows = scores.spool(
         f"SELECT {', '.join(map(quoted, dict.fromkeys(['source', 'image', *in_run])))}, "
         f"error IS NULL AND coalesce(({settings.where or 'true'}\n), false) AS _is_eligible "
         "FROM scores ORDER BY image, source"
     )
-    if not (is_usable := np.array(rows["_is_eligible"])).any():
+    if not len(rows) or not (is_usable := _values(rows, "_is_eligible")).any():
         raise no_images(settings)
-    images = _paths(rows)
-    own = _own_columns(table, settings, images, scores) if table else {}
+    own = _own_columns(table, settings, list(_paths(rows)), scores) if table else {}
 
     columns = {name: own[name] if name in own else _column(name, rows, scores) for name in wanted}
     numbers = {name: np.array(column, dtype=np.float64) for name, column in columns.items()}
-    labels = (own[by] if by in own else _labels(by, rows, images, scores)) if by else []
+    labels = (own[by] if by in own else _labels(by, rows, scores)) if by else []
 
     is_missing = {name: ~np.isfinite(values) for name, values in numbers.items()}
     if by:
@@ -55,7 +66,8 @@ def read_pool(scores: RankedScores, settings: SelectSettings, table: str | None)
     if not len(kept := np.flatnonzero(is_usable)):
         raise VcrayError(f"No image has all of {', '.join(is_missing)}.")
     return Pool(
-        rows["source"].take(kept),
+        rows,
+        kept,
         {name: values[kept] for name, values in numbers.items()},
         [labels[at] for at in kept] if by else [],
         [name for name in numbers if name in own],
@@ -69,13 +81,20 @@ def no_images(settings: SelectSettings) -> VcrayError:
     )
 
 
-def _paths(rows: pa.Table) -> list[str]:
+def _values(rows: Spool, name: str) -> NDArray[Any]:
+    return np.concatenate([table[name].to_numpy().copy() for table in rows])
+
+
+def _paths(rows: Spool) -> Iterator[str]:
     """After `vcray score animals tools`, no name has a folder, and each gets that of its source."""
-    images: list[str] = rows["image"].to_pylist()
-    if any("/" in image for image in images):
-        return images
-    folders = (source.split("/")[-2].removesuffix("!") for source in rows["source"].to_pylist())
-    return [f"{folder}/{image}" for folder, image in zip(folders, images, strict=True)]
+    has_folders = any(pc.any(pc.match_substring(table["image"], "/")).as_py() for table in rows)
+    for table in rows:
+        images = table["image"].to_pylist()
+        if has_folders:
+            yield from images
+        else:
+            for source, image in zip(table["source"].to_pylist(), images, strict=True):
+                yield f"{source.split('/')[-2].removesuffix('!')}/{image}"
 
 
 def _own_columns(
@@ -93,21 +112,22 @@ def _own_columns(
     return columns
 
 
-def _column(name: str, rows: pa.Table, scores: RankedScores) -> pa.ChunkedArray:
+def _column(name: str, rows: Spool, scores: RankedScores) -> Doubles:
     if name not in (*scores.schema.names, *ALWAYS, *metric_names()):
         raise UsageError(
             f"The run has no column {name}. It has {', '.join(scores.metrics)}. "
             "For a column of your own, give the table that has it with --table."
         )
     scores.require_metric(name)
-    return rows[name]
+    return _values(rows, name)
 
 
-def _labels(by: str, rows: pa.Table, images: Sequence[str], scores: RankedScores) -> list[str]:
+def _labels(by: str, rows: Spool, scores: RankedScores) -> list[str]:
     if by == "folder":
-        return [image.partition("/")[0] if "/" in image else "" for image in images]
+        return [intern(path.partition("/")[0]) if "/" in path else "" for path in _paths(rows)]
     if by not in scores.schema.names:
         raise UsageError(
             f"--by is {by!r}: give folder, a column of the run, or a column of your --table."
         )
-    return ["" if value is None else str(value) for value in rows[by].to_pylist()]
+    values = (value for table in rows for value in table[by].to_pylist())
+    return ["" if value is None else intern(str(value)) for value in values]

@@ -13,11 +13,13 @@ from vcray.pipelines.select.copies import copy_images
 from vcray.pipelines.select.ranked import pick_by_rank
 from vcray.pipelines.select.selection import Selection
 from vcray.pipelines.select.settings import SelectSettings
-from vcray.storage.export import TABLE_SUFFIXES, check_new_file, table_bytes
+from vcray.storage.export import TABLE_SUFFIXES, check_new_file, write_rows
 from vcray.storage.ranked_scores import ranked_scores
 from vcray.storage.record import RunRecord
 from vcray.storage.scores import read_archive_index
+from vcray.storage.spool import Spool
 from vcray.storage.stores import PathLike, locate, store_of
+from vcray.storage.streams import new_file
 
 _FILES = (".txt", ".json", *TABLE_SUFFIXES)
 
@@ -38,19 +40,20 @@ def select_run(
         check_new_file(target)
     selection = _pick(locate(run), settings, None if table is None else locate(table))
 
-    rows = selection.table
     if target and kind == "folder":
         index = ArchiveIndex(read_archive_index(selection.run))
         inputs = {selection.run: selection.pool}
         record = RunRecord(kind="select", settings=selection.settings.model_dump(), inputs=inputs)
-        return replace(
-            selection, table=copy_images(rows, index, target, record, describe(selection))
-        )
+        copied = copy_images(selection.table, index, target, record, describe(selection))
+        return replace(selection, rows=Spool.of(copied))
     if target and coco is not None:
-        store_of(target).write(target, filtered_annotations(locate(coco), rows))
+        store_of(target).write(target, filtered_annotations(locate(coco), selection.table))
     elif target:
-        content = selection.as_list().encode() if kind == ".txt" else table_bytes(rows, target)
-        store_of(target).write(target, content)
+        with new_file(target) as file:
+            if kind == ".txt":
+                file.writelines(map(str.encode, selection.lines()))
+            else:
+                write_rows(file, target, selection.rows.schema, selection.rows)
     return selection
 
 

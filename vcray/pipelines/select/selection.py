@@ -1,17 +1,20 @@
 """What was picked, from what, and how."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pyarrow as pa
 
 from vcray.pipelines.select.settings import SelectSettings
+from vcray.storage.spool import Spool
 
 
 @dataclass(frozen=True)
 class Selection:
     """The picked images' rows of the scores table, and a line on how they were picked."""
 
-    table: pa.Table = field(repr=False)
+    rows: Spool = field(repr=False)
     summary: str
     run: str = field(repr=False)
     settings: SelectSettings = field(repr=False)
@@ -24,11 +27,18 @@ class Selection:
     balance: pa.Table | None = field(default=None, repr=False)
     """For matched sets, a row for each column and set."""
 
+    @cached_property
+    def table(self) -> pa.Table:
+        """All the rows, in memory."""
+        return self.rows.reader().read_all()
+
     @property
     def sources(self) -> list[str]:
         """Each image's path or URI."""
         return list(self.table["source"].to_pylist())
 
-    def as_list(self) -> str:
-        """The sources, one a line. A line break within a name is written as an escape."""
-        return "".join(s.replace("\n", r"\n").replace("\r", r"\r") + "\n" for s in self.sources)
+    def lines(self) -> Iterator[str]:
+        """The sources, one a line, many lines at a time. A line break in a name is an escape."""
+        for table in self.rows:
+            sources = table["source"].to_pylist()
+            yield "".join(s.replace("\n", r"\n").replace("\r", r"\r") + "\n" for s in sources)

@@ -43,10 +43,10 @@ def write_rows(file: BinaryIO, name: str, schema: pa.Schema, tables: Iterable[pa
         except pa.ArrowNotImplementedError as error:
             raise UsageError(f"Parquet cannot hold a column, so cast it. {error}") from None
         return
-    titles = _cells(pa.array(schema.names)).to_pylist()
+    titles = as_cells(pa.array(schema.names)).to_pylist()
     for number, table in enumerate(tables):
         options = pyarrow.csv.WriteOptions(include_header=number == 0)
-        pyarrow.csv.write_csv(pa.table(list(map(_cells, table.columns)), titles), file, options)
+        pyarrow.csv.write_csv(pa.table(list(map(as_cells, table.columns)), titles), file, options)
 
 
 def without_guards(texts: pa.Table) -> pa.Table:
@@ -55,7 +55,7 @@ def without_guards(texts: pa.Table) -> pa.Table:
     return pa.table(columns, texts.column_names)
 
 
-def _cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Text that a spreadsheet would run gets a leading apostrophe. Lists are written as JSON."""
     kind = column.type
     if pa.types.is_nested(kind):

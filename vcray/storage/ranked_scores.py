@@ -36,8 +36,8 @@ class Ranking(NamedTuple):
     """
 
     values: NDArray[np.float64]
-    images: pa.Table
-    """The `value`, `source` and `image` of each, in no order."""
+    images: str
+    """A query for the `value`, `source` and `image` of each, in no order."""
     seed: int
 
 
@@ -46,7 +46,7 @@ class RankedScores:
 
     def __init__(self, location: str, tables: Database, with_away: bool) -> None:
         self.location, self.ask, self.spool = location, tables.ask, tables.spool
-        self._define = tables.define
+        self.define = tables.define
         self.schema = self.ask("FROM stored LIMIT 0").schema
         self.away = 0
         """How many of the run's images were not there when it last ran."""
@@ -71,27 +71,30 @@ class RankedScores:
         """The images that have this metric and meet the condition."""
         self.require_metric(metric)
         value = f"{quoted(metric)}::DOUBLE"
-        images = self.ask(
+        images = (
             f"SELECT {value} AS value, source, image FROM (FROM scores WHERE {where}\n) "
             f"WHERE error IS NULL AND isfinite({value})"
         )
-        return Ranking(np.sort(images["value"].to_numpy()), images, seed)
+        values = self.ask(f"SELECT value FROM ({images})")["value"]
+        return Ranking(np.sort(values.to_numpy()), images, seed)
 
     def rows(self, ranking: Ranking, places: NDArray[np.intp]) -> pa.Table:
         """The whole rows of the images at these places, in this order."""
         values = ranking.values[places]
-        self._define("tied", ranking.images.filter(np.isin(ranking.images["value"], values)))
-        tied = self.ask(
-            "SELECT value, source FROM tied "
-            f"ORDER BY value, md5_number_lower('{ranking.seed:d} ' || image), source"
-        )
-        among_equals = places - np.searchsorted(ranking.values, values)
-        sources = tied["source"].take(np.searchsorted(tied["value"], values) + among_equals)
-        return self.rows_of(sources)
+        ties = places - np.searchsorted(ranking.values, values) + 1
+        self.define("wanted", pa.table({"value": values, "tie": ties, "place": range(len(ties))}))
+        order = f"md5_number_lower('{ranking.seed:d} ' || image), source"
+        found = self.ask(f"""
+            SELECT source FROM wanted JOIN (
+                SELECT value, source, row_number() OVER (PARTITION BY value ORDER BY {order}) AS tie
+                FROM ({ranking.images}) WHERE value IN (SELECT value FROM wanted)
+            ) USING (value, tie) ORDER BY place
+        """)
+        return self.rows_of(found["source"])
 
     def rows_of(self, sources: pa.ChunkedArray) -> pa.Table:
         """The whole rows of these images, in this order."""
-        self._define("wanted", pa.table({"source": sources, "place": np.arange(len(sources))}))
+        self.define("wanted", pa.table({"source": sources, "place": np.arange(len(sources))}))
         return self.ask(
             "SELECT scores.* FROM scores JOIN wanted USING (source) ORDER BY wanted.place"
         )

@@ -12,7 +12,7 @@ from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.copies import copy_images
 from vcray.pipelines.select.ranked import pick_by_rank
 from vcray.pipelines.select.selection import Selection
-from vcray.pipelines.select.settings import SelectSettings
+from vcray.pipelines.select.settings import KeepFormatSettings, SelectSettings
 from vcray.storage.export import TABLE_SUFFIXES, check_new_file, write_rows
 from vcray.storage.ranked_scores import ranked_scores
 from vcray.storage.record import RunRecord
@@ -28,6 +28,7 @@ def select_run(
     run: PathLike,
     output: PathLike | None,
     settings: SelectSettings,
+    keeping: KeepFormatSettings,
     *,
     coco: PathLike | None,
     table: PathLike | None,
@@ -35,15 +36,20 @@ def select_run(
 ) -> Selection:
     """Pick, and write to `output` if there is one. `describe` gives a folder's further files."""
     target = None if output is None else locate(output)
-    kind = _kind_of_output(output, coco)
+    kind = _kind_of_output(output, coco, keeping)
     if target and kind in _FILES:
         check_new_file(target)
     selection = _pick(locate(run), settings, None if table is None else locate(table))
 
     if target and kind == "folder":
-        index = ArchiveIndex(read_archive_index(selection.run))
         inputs = {selection.run: selection.pool}
         record = RunRecord(kind="select", settings=selection.settings.model_dump(), inputs=inputs)
+        if keeping.keep_format:
+            from vcray.pipelines.select.keep_format.run import write_data_set
+
+            write_data_set(selection, target, record, locate(coco) if coco else None, keeping)
+            return selection
+        index = ArchiveIndex(read_archive_index(selection.run))
         copied = copy_images(selection.table, index, target, record, describe(selection))
         return replace(selection, rows=Spool.of(copied))
     if target and coco is not None:
@@ -72,19 +78,30 @@ def _pick(run: str, settings: SelectSettings, table: str | None) -> Selection:
     return replace(selection, summary=selection.summary + away)
 
 
-def _kind_of_output(output: PathLike | None, coco: PathLike | None) -> str | None:
+def _kind_of_output(
+    output: PathLike | None, coco: PathLike | None, keeping: KeepFormatSettings
+) -> str | None:
     """One of `_FILES`, or `folder`."""
+    if keeping.keep_format:
+        if output is None or _is_file(output):
+            raise UsageError("--keep-format writes a data set into a folder. Give -o FOLDER/.")
+        return "folder"
+    if keeping != KeepFormatSettings():
+        raise UsageError("--keep-shards, --address and --workers go with --keep-format.")
     kind = None
     if output is not None:
-        ending = suffix(os.fspath(output))
-        is_file = ending.replace(".", "").isalpha() and not os.path.isdir(output)
-        kind = ending if is_file else "folder"
+        kind = suffix(os.fspath(output)) if _is_file(output) else "folder"
         if kind not in (*_FILES, "folder"):
             raise UsageError(
                 f"{os.fspath(output)} should end in {', '.join(_FILES)}, or in / for a folder."
             )
     if (kind == ".json") != (coco is not None):
         raise UsageError(
-            "--coco ANNOTATIONS.json and -o NEW.json go together. For JSON Lines, give --json."
+            "--coco ANNOTATIONS.json and -o NEW.json go together. For the images too, give "
+            "--keep-format. For JSON Lines, give --json."
         )
     return kind
+
+
+def _is_file(output: PathLike) -> bool:
+    return suffix(os.fspath(output)).replace(".", "").isalpha() and not os.path.isdir(output)

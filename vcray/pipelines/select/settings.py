@@ -85,6 +85,19 @@ class SelectSettings(Settings):
             raise UsageError("--table holds columns for --by and --match. Give one of them.")
 
 
+class KeepFormatSettings(Settings):
+    """Whether a folder gets a data set like the one that was scored, and who writes it."""
+
+    keep_format: bool = False
+    """Write to -o FOLDER the kind of data set that the images came from, with the scores added."""
+    keep_shards: bool = False
+    """Leave each sample in a shard of the same name. By default, shards are evened out."""
+    address: str | None = None
+    """HOST:PORT of a Ray cluster's head, or auto. By default, only a large job uses Ray."""
+    workers: int | None = Field(default=None, ge=1, le=65536)
+    """Write at most this many shards at once."""
+
+
 def _amount_of(text: str, total: int) -> int:
     """A share is rounded down, to 1."""
     wanted = int(_number(text) * total / 100 if text.endswith("%") else _number(text))

@@ -1,0 +1,1 @@
+"""Part of a data set, written in the format of the whole."""

@@ -1,0 +1,1 @@
+"""`select --keep-format`: the picked samples as the kind of data set that they came from."""

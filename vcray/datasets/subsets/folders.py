@@ -1,6 +1,5 @@
 """An image folder, on disk or in a zip, cut to the picked images."""
 
-import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
@@ -13,7 +12,7 @@ from vcray.datasets.images import zips
 from vcray.datasets.images.entry import escaped
 from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix
 from vcray.datasets.subsets.companions import companions, note_on_strays
-from vcray.datasets.subsets.metadata import cut_metadata, is_metadata, normal
+from vcray.datasets.subsets.metadata import Cells, cut_metadata, is_metadata, named_files, normal
 from vcray.datasets.subsets.picks import Picks
 from vcray.errors import VcrayError
 from vcray.storage.stores import store_of
@@ -53,8 +52,8 @@ def cut_folder(
     places = {normal(name): place for name, place in picked.items()} if tables else {}
     named, linked = set[str](), set[str]()
 
-    def find(table: str, files: list[str]) -> int | None:
-        paths = [normal(posixpath.join(posixpath.dirname(table), normal(file))) for file in files]
+    def find(table: str, cells: Cells) -> int | None:
+        paths = named_files(table, cells)
         there = [spelled[path] for path in paths if path in spelled]
         named.update(there)
         if there:

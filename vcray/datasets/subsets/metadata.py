@@ -18,8 +18,10 @@ from vcray.errors import VcrayError
 from vcray.storage.export import as_cells
 from vcray.storage.parquet import DAMAGE, decoded, encoded
 
-Finder = Callable[[list[str]], int | None]
-"""From the files that a row names to the place of its scores, if it is to be kept."""
+Cells = Iterable[tuple[str, Any]]
+"""A row's values, each after its column's title."""
+Finder = Callable[[Cells], int | None]
+"""From a row to the place of its scores, if it is to be kept."""
 
 METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 _NAMING = re.compile(r"(?i)\s*((.*_)?file[_ ]?names?|image|image_path|path)\s*")
@@ -32,7 +34,7 @@ def is_metadata(name: str) -> bool:
 
 def normal(path: str) -> str:
     """One spelling of a path, whichever system wrote it."""
-    return posixpath.normpath(unicodedata.normalize("NFC", path.strip().replace("\\", "/")))
+    return posixpath.normpath(unicodedata.normalize("NFC", path.replace("\\", "/")))
 
 
 def cut_metadata(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
@@ -41,39 +43,56 @@ def cut_metadata(content: bytes, location: str, find: Finder, scores: pa.Table) 
     return cut[location.rpartition(".")[2]](content, location, find, scores)
 
 
-def _named(cells: Iterable[tuple[str, Any]]) -> list[str]:
+def read_rows(content: bytes, location: str) -> list[dict[str, Any]]:
+    """All the rows."""
+    if location.endswith(".csv"):
+        _, titles, rows = _read_csv(content, location)
+        return [dict(zip(titles, row, strict=True)) for row in rows]
+    if location.endswith(".jsonl"):
+        return _read_json_lines(content, location)
+    return list(_read_parquet(content, location).to_pylist())
+
+
+def named_files(table: str, cells: Cells) -> list[str]:
+    """The files that a row of the table at this path names, as `normal` spells them."""
     values = (value for title, value in cells if _NAMING.fullmatch(title))
     lists = (value if isinstance(value, list) else [value] for value in values)
-    return [name for names in lists for name in names if isinstance(name, str)]
+    names = (name.strip() for names in lists for name in names if isinstance(name, str))
+    return [normal(posixpath.join(posixpath.dirname(table), name)) for name in names]
+
+
+def _read_csv(content: bytes, location: str) -> tuple[str, list[str], list[list[str]]]:
+    """Its delimiter, titles and rows."""
+    text = decode(content, location)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    delimiter = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
+    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    try:
+        titles, *rows = list(filter(None, lines)) or [[]]
+    except csv.Error as error:
+        raise VcrayError(f"{location}, line {lines.line_num}: {error}.") from None
+    if long := next((row for row in rows if "".join(row[len(titles) :]).strip()), None):
+        raise VcrayError(
+            f"{location} has more cells than titles in the row of {long[0]!r}. "
+            f"Its first line should be the titles, and text that holds {delimiter!r} in quotes."
+        )
+    return delimiter, titles, [(row + [""] * len(titles))[: len(titles)] for row in rows]
 
 
 def _cut_csv(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
-    text = decode(content, location)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-
-    def rows(delimiter: str) -> Any:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-
-    delimiter = max(",;\t|", key=lambda mark: len(next(rows(mark), ())))
-    titles, *body = list(rows(delimiter)) or [[]]
-    found = [(row, find(_named(zip(titles, row, strict=False)))) for row in body]
+    delimiter, titles, rows = _read_csv(content, location)
+    found = ((row, find(zip(titles, row, strict=True))) for row in rows)
     if not (kept := [(row, place) for row, place in found if place is not None]):
         return None
-    ours = [as_cells(column).to_pylist() for column in scores.columns]
+    columns = scores.take([place for _, place in kept]).columns
+    ours = zip(*(as_cells(column).to_pylist() for column in columns), strict=True)
     writer = csv.writer(written := io.StringIO(), delimiter=delimiter)
     writer.writerow([*titles, *free_names(scores.column_names, titles).values()])
-    for row, place in kept:
-        if "".join(row[len(titles) :]).strip():
-            raise VcrayError(
-                f"{location} has more cells than titles in the row of {row[0]!r}. "
-                f"Put text that holds {delimiter!r} in quotes."
-            )
-        cells = (row + [""] * len(titles))[: len(titles)]
-        writer.writerow([*cells, *(column[place] for column in ours)])
+    writer.writerows([*row, *added] for (row, _), added in zip(kept, ours, strict=True))
     return written.getvalue().encode()
 
 
-def _cut_json_lines(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
+def _read_json_lines(content: bytes, location: str) -> list[dict[str, Any]]:
     rows = [
         parse_json(line, f"{location}, line {number},")
         for number, line in enumerate(content.splitlines(), 1)
@@ -81,20 +100,31 @@ def _cut_json_lines(content: bytes, location: str, find: Finder, scores: pa.Tabl
     ]
     if not all(isinstance(row, dict) for row in rows):
         raise VcrayError(f"{location} should have one JSON object on each line.")
+    return rows
+
+
+def _cut_json_lines(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
+    rows = _read_json_lines(content, location)
     names = free_names(scores.column_names, {title for row in rows for title in row})
-    ours = scores.rename_columns(names).to_pylist()
-    found = ((row, find(_named(row.items()))) for row in rows)
-    lines = (json.dumps(row | ours[place]) + "\n" for row, place in found if place is not None)
-    return "".join(lines).encode() or None
+    found = ((row, find(row.items())) for row in rows)
+    if not (kept := [(row, place) for row, place in found if place is not None]):
+        return None
+    ours = scores.rename_columns(names).take([place for _, place in kept]).to_pylist()
+    lines = (json.dumps(row | added) + "\n" for (row, _), added in zip(kept, ours, strict=True))
+    return "".join(lines).encode()
+
+
+def _read_parquet(content: bytes, location: str) -> pa.Table:
+    try:
+        return decoded(content)
+    except DAMAGE as error:
+        raise VcrayError(f"Cannot read {location}: {error}") from error
 
 
 def _cut_parquet(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
-    try:
-        table = decoded(content)
-    except DAMAGE as error:
-        raise VcrayError(f"Cannot read {location}: {error}") from error
+    table = _read_parquet(content, location)
     rows = table.select(list(filter(_NAMING.fullmatch, table.column_names))).to_pylist()
-    places = pa.array([find(_named(row.items())) for row in rows], pa.int64())
+    places = pa.array([find(row.items()) for row in rows], pa.int64())
     if not len(kept := places.drop_null()):
         return None
     return encoded(with_scores(table.filter(places.is_valid()), scores.take(kept)))

@@ -18,7 +18,7 @@ from vcray.progress import say
 
 
 def filtered_annotations(location: str, picked: pa.Table, added: Sequence[str] = ()) -> bytes:
-    """The file with only the picked images, which gain the columns `added`, and their annotations."""
+    """The file with only the picked images and their annotations. Each gains `added` columns."""
     coco = parse_json(_read(location), location)
     with expecting(location, "a COCO annotation file"):
         images = coco["images"]

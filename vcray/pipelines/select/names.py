@@ -4,9 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, count
+from typing import TypeVar
 
 from vcray.datasets.images.decoding import FORMATS
 from vcray.datasets.images.names import kind_by_suffix, suffix
+from vcray.datasets.subsets.companions import stems
+
+Item = TypeVar("Item")
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\]|^\.")
 _MOST_BYTES, _MOST_FOLDERS = 200, 12
@@ -44,6 +49,18 @@ def free_names(wishes: Iterable[tuple[str, str]], reserved: Iterable[str]) -> li
             name = f"{path.removesuffix(ending)}~{uses[_key(path)] + 1}{ending}"
         taken.update(_key(name + end) for end in later)
         names.append(name)
+    return names
+
+
+def names_beside(wishes: Iterable[tuple[str, str, Item]], reserved: Iterable[str]) -> dict[str, Item]:
+    """A path for each (image's path, ending, file): `a.txt`, or `a.png.txt` if that is taken."""
+    taken: dict[str, Item | None] = dict.fromkeys(map(_key, reserved))
+    names = {}
+    for image, ending, item in wishes:
+        numbered = (f"{image}~{number}" for number in count(2))
+        starts = chain([next(stems(image), image), image], numbered)
+        paths = (f"{start}.{_UNSAFE.sub('_', ending[1:])}" for start in starts)
+        names[next(path for path in paths if taken.setdefault(_key(path), item) == item)] = item
     return names
 
 

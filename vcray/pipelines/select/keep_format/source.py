@@ -1,6 +1,6 @@
 """The data set that was scored: its folder, and the files in it."""
 
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from vcray.datasets.images.entry import unescaped
@@ -35,7 +35,8 @@ def find_data_set(run: str, archives: list[str], images: list[str]) -> DataSet:
     folders = {unescaped(image).rpartition("/")[0] for image in images}
     located = list(map(unescaped, archives))
     paths = [*inputs, *folders, *(archive.rpartition("/")[0] for archive in located)]
-    root = commonprefix([join(path, "") for path in paths]).rpartition("/")[0]
+    levels = zip(*(path.split("/") for path in paths), strict=False)
+    root = "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
     if len({path.partition("://")[0] if "://" in path else "" for path in paths}) > 1:
         raise VcrayError("--keep-format writes one data set, but this run's lie in several stores.")
 

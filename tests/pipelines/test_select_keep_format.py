@@ -138,7 +138,12 @@ def test_a_tar_of_another_tool_gives_just_the_picked_images_and_their_files(tmp_
 
 
 def test_a_sample_with_two_images_is_kept_whole(tmp_path, capsys):
-    files = {"a.left.jpg": picture(0), "a.right.jpg": picture(1), "a.cls": b"1", "b.jpg": picture(2)}
+    files = {
+        "a.left.jpg": picture(0),
+        "a.right.jpg": picture(1),
+        "a.cls": b"1",
+        "b.jpg": picture(2),
+    }
     kept = keep(tmp_path, [1], write_files(tmp_path / "in", {"000.tar": tarred(files)}))
     (found,) = load_shards([kept / "000.tar"])
     assert json.loads(found.pop("scores.json"))["width"] == 21
@@ -160,16 +165,22 @@ def test_a_shard_that_breaks_off_gives_what_it_has_and_says_so(tmp_path, capsys)
 @given(st.lists(st.lists(st.integers(1, 3), max_size=12), min_size=1, max_size=8))
 def test_evened_shards_have_every_sample_once_in_order_and_differ_by_one_at_most(sources):
     """Each source is a list of its picked samples' numbers of images."""
-    keys = [[f"{at}/{n}" for n, k in enumerate(s) for _ in range(k)] for at, s in enumerate(sources)]
+    keys = [
+        [f"{at}/{n}" for n, k in enumerate(s) for _ in range(k)] for at, s in enumerate(sources)
+    ]
     series = Series([Source(f"a-{at:03}-of-009.tar", 12, len(s)) for at, s in enumerate(sources)])
     picks = [Picks(File(""), pa.table({"sample": names})) for names in keys if names]
     shards = [shard for one in picks for shard in series.add(one)]
-    found = [[k for part in shard.parts for k in part.rows["sample"].to_pylist()] for shard in shards]
+    found = [
+        [k for part in shard.parts for k in part.rows["sample"].to_pylist()] for shard in shards
+    ]
     assert [key for names in found for key in names] == [key for names in keys for key in names]
     sizes = [len(set(names)) for names in found]
     assert sum(sizes) == sum(map(len, sources)) > 12 * (len(sizes) - 1)
     assert all(max(sizes) - 1 <= size <= 12 for size in sizes)
-    assert [s.name for s in shards] == [f"a-{n:03}-of-{len(sizes):03}.tar" for n in range(len(sizes))]
+    assert [s.name for s in shards] == [
+        f"a-{n:03}-of-{len(sizes):03}.tar" for n in range(len(sizes))
+    ]
 
 
 SPLITS = {"train": [range(12), range(12, 24), range(24, 36)], "test": [[36, 37]], "extra": [[39]]}
@@ -243,7 +254,13 @@ def captioned(kind):
 
 @pytest.mark.parametrize(
     ("kind", "layout"),
-    [("csv", "folder"), ("jsonl", "folder"), ("parquet", "folder"), ("csv", "zip"), ("jsonl", "by")],
+    [
+        ("csv", "folder"),
+        ("jsonl", "folder"),
+        ("parquet", "folder"),
+        ("csv", "zip"),
+        ("jsonl", "by"),
+    ],
 )
 def test_an_image_folder_or_zip_has_its_metadata_cut_to_match(tmp_path, kind, layout):
     images, table = captioned(kind)
@@ -279,14 +296,19 @@ def test_a_folder_keeps_its_classes_and_each_images_files_and_names_the_rest(tmp
     found = files_in(tmp_path / "o")
     scores = list(csv.DictReader(found.pop("scores.csv").decode().splitlines()))
     assert found == kept
-    assert [(r["file"], r["width"]) for r in scores[:2]] == [("cat/a.jpg", "20"), ("dog/c.jpg", "23")]
+    assert [(r["file"], r["width"]) for r in scores[:2]] == [
+        ("cat/a.jpg", "20"),
+        ("dog/c.jpg", "23"),
+    ]
     assert f"belongs to no image in {tmp_path}/in: all.xml.\n" in done.stderr
 
 
 def test_a_row_of_metadata_brings_all_the_files_that_it_names(tmp_path):
     table = b"\xef\xbb\xbffile_name;mask_file_name\r\n0.jpg;masks\\x.npy\r\n\r\n1.jpg;masks/y.npy"
     files = {"0.jpg": picture(0), "1.jpg": picture(1), "masks/x.npy": b"x", "masks/y.npy": b"y"}
-    found = files_in(keep(tmp_path, [0], write_files(tmp_path / "in", files | {"metadata.csv": table})))
+    found = files_in(
+        keep(tmp_path, [0], write_files(tmp_path / "in", files | {"metadata.csv": table}))
+    )
     assert found.keys() == {"0.jpg", "masks/x.npy", "metadata.csv", "scores.csv"}
     assert found["metadata.csv"].splitlines()[1].startswith(b"0.jpg;masks\\x.npy;20;24;")
 
@@ -316,7 +338,9 @@ def test_a_plain_copy_brings_each_images_caption_and_other_files(tmp_path):
     images, table = captioned("csv")
     files = images | table | {"b/1.json": b"{}", "b/1.jpg.xmp": b"x", "a/4.txt": b"own"}
     files["p.parquet"] = parquet({"image": [picture(6), picture(7)], "captions": [[], ["x", "y"]]})
-    files["t.tar"] = tarred({"k.jpg": picture(8), "k.cls": b"1", "l.jpg": picture(9), "l.cls": b"2"})
+    files["t.tar"] = tarred(
+        {"k.jpg": picture(8), "k.cls": b"1", "l.jpg": picture(9), "l.cls": b"2"}
+    )
     run = score(tmp_path, write_files(tmp_path / "in", files))
     vcray.select(run, tmp_path / "o", where=among([1, 4, 7, 8]))
     found = files_in(tmp_path / "o")
@@ -331,7 +355,10 @@ def test_a_plain_copy_brings_each_images_caption_and_other_files(tmp_path):
 
 
 def test_two_captions_that_want_one_name_both_get_a_place(tmp_path):
-    tars = {f"{n}.tar": tarred({f"k.{end}": picture(n), "k.txt": b"%d" % n}) for n, end in enumerate(["jpg", "jpeg"])}
+    tars = {
+        f"{n}.tar": tarred({f"k.{end}": picture(n), "k.txt": b"%d" % n})
+        for n, end in enumerate(["jpg", "jpeg"])
+    }
     vcray.select(score(tmp_path, *write_files(tmp_path / "in", tars).iterdir()), tmp_path / "o")
     texts = {path.name: path.read_bytes() for path in tmp_path.glob("o/k*.txt")}
     assert texts in ({"k.txt": b"0", "k.jpeg.txt": b"1"}, {"k.txt": b"1", "k.jpg.txt": b"0"})

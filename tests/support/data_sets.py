@@ -69,7 +69,9 @@ def write_repository(folder, splits):
         for at, numbers in enumerate(shards):
             shard = datasets.Dataset.from_list(list(map(row, numbers)), FEATURES)
             shard.to_parquet(folder / f"data/{split}-{at:05}-of-{len(shards):05}.parquet", 4)
-    sizes = {split: {"name": split, "num_examples": sum(map(len, splits[split]))} for split in splits}
+    sizes = {
+        split: {"name": split, "num_examples": sum(map(len, splits[split]))} for split in splits
+    }
     info = datasets.DatasetInfo(features=FEATURES, splits=sizes, config_name="default")
     card = {
         "license": "mit",

@@ -8,7 +8,7 @@ from vcray.errors import UsageError
 from vcray.pipelines.missing_scores import advising_on_missing_scores
 from vcray.pipelines.select.run import select_run
 from vcray.pipelines.select.selection import Selection
-from vcray.pipelines.select.settings import SelectSettings
+from vcray.pipelines.select.settings import KeepFormatSettings, SelectSettings
 from vcray.progress import say
 from vcray.reports import render
 from vcray.reports.frame import is_report
@@ -82,14 +82,17 @@ def select(
     table: PathLike | None = None,
     **settings: Any,
 ) -> Selection:
-    """Pick images from a score run. Further keywords are the fields of `SelectSettings`.
+    """Pick images from a score run. Further keywords are the options of `vcray select`.
 
     `output` is a new .txt, .csv or .parquet file, a .json file for the part of the annotation file
-    `coco` that is about these images, or else a folder for copies. `table` is your own, with a row
-    for each image and further columns for `by` and `match`.
+    `coco` that is about these images, or else a folder: for copies, or with `keep_format=True` for
+    the kind of data set that they came from. `table` is your own, with a row for each image and
+    further columns for `by` and `match`.
     """
+    given = KeepFormatSettings.model_fields.keys() & settings
+    keeping = KeepFormatSettings.of(**{name: settings.pop(name) for name in given})
     chosen = SelectSettings.of(**settings)
-    return select_run(run, output, chosen, coco=coco, table=table, describe=_describe)
+    return select_run(run, output, chosen, keeping, coco=coco, table=table, describe=_describe)
 
 
 def _describe(selection: Selection) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import vcray
 from vcray.cli.printing import print_table, printable, printable_lines
-from vcray.pipelines.select.settings import SelectSettings
+from vcray.pipelines.select.settings import KeepFormatSettings, SelectSettings
 
 
 def select(
@@ -20,17 +20,21 @@ def select(
     table: str | None = None,
     json: bool = False,
     settings: Annotated[SelectSettings, Parameter(name="*", group="Which")] = SelectSettings(),
+    keeping: Annotated[
+        KeepFormatSettings, Parameter(name="*", group="As a data set")
+    ] = KeepFormatSettings(),
 ) -> None:
-    """Pick images by their scores: print their paths, write a table, or copy them to a folder.
+    """Pick images by their scores: list them, copy them, or write them as a data set.
 
     Args:
         run: A score run or a study, local or s3://.
         output: A new .txt list, .csv or .parquet table, or else a folder for copies and scores.
-        coco: A COCO annotation file, whose part about the picked images goes to -o NEW.json.
+        coco: A COCO annotation file, whose part about the picked images goes to -o NEW.json,
+            or with --keep-format into the folder.
         table: Your own CSV, xlsx or Parquet, with a row for each image, for --by and --match.
         json: Print the rows as JSON Lines, and nothing else.
     """
-    selection = vcray.select(run, output, coco=coco, table=table, **dict(settings))
+    selection = vcray.select(run, output, coco=coco, table=table, **dict(settings), **dict(keeping))
     if json:
         for rows in selection.rows:
             print_table(rows, json=True)

@@ -11,16 +11,16 @@ from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.decoding import format_of
 from vcray.datasets.images.entry import Entry
 from vcray.datasets.images.reading import Content, read_scattered
+from vcray.datasets.subsets.belongings import Belonging, find_belongings
 from vcray.errors import ImageError, VcrayError
 from vcray.pipelines.select.folder import SCORES, check_output, put
 from vcray.pipelines.select.names import ending_of, free_names, has_ending, names_beside
-from vcray.datasets.subsets.belongings import Belonging, find_belongings
 from vcray.pipelines.select.unchanged import unchanged_entries
 from vcray.progress import progress
 from vcray.storage.dataset import digest
 from vcray.storage.export import table_bytes
 from vcray.storage.record import RECORD, RunRecord
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _THREADS = 8
 

@@ -52,7 +52,9 @@ def free_names(wishes: Iterable[tuple[str, str]], reserved: Iterable[str]) -> li
     return names
 
 
-def names_beside(wishes: Iterable[tuple[str, str, Item]], reserved: Iterable[str]) -> dict[str, Item]:
+def names_beside(
+    wishes: Iterable[tuple[str, str, Item]], reserved: Iterable[str]
+) -> dict[str, Item]:
     """A path for each (image's path, ending, file): `a.txt`, or `a.png.txt` if that is taken."""
     taken: dict[str, Item | None] = dict.fromkeys(map(_key, reserved))
     names = {}

@@ -18,7 +18,7 @@ from vcray.storage.file import below, join
 from vcray.storage.local import UNFINISHED
 from vcray.storage.record import RunRecord
 from vcray.storage.stores import store_of
-from vcray.threads import cores, map_ahead
+from vcray.system.threads import cores, map_ahead
 
 _BYTES_WORTH_RAY = 4 << 30
 _MOST_THREADS, _MOST_NOTES = 4, 5

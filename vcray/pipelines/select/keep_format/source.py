@@ -10,7 +10,7 @@ from vcray.storage.file import File, below, join
 from vcray.storage.nesting import walk_outside_selections
 from vcray.storage.record import record_of
 from vcray.storage.stores import store_of
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _THREADS = 8
 

@@ -18,7 +18,7 @@ from vcray.storage.file import File
 from vcray.storage.parquet import encoded
 from vcray.storage.stores import store_of
 from vcray.storage.streams import new_file
-from vcray.threads import map_ahead
+from vcray.system.threads import map_ahead
 
 _THREADS = 8
 

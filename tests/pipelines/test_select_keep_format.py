@@ -104,7 +104,7 @@ def test_keep_shards_leaves_each_sample_in_its_shard(tmp_path):
         (["n01440764.tar", "n01443537.tar"], "abcd"),
         (["2019.tar", "2020.tar"], "abcd"),
         (["train/000.tar", "test/000.tar"], "abcd"),
-        (["train-000.tar", "val-001.tar"], "abcd"),
+        (["train-000.tar", "val-000.tar"], "abcd"),
         (["000.tar", "001.tar"], "abab"),
     ],
 )
@@ -231,7 +231,7 @@ def test_shards_with_unlike_columns_are_joined_or_refused(tmp_path):
 
     kept = keep(tmp_path, [0, 3], write_files(tmp_path / "in", shards(["a", "b"])))
     assert pq.read_table(kept / "000.parquet")["note"].to_pylist() == [None, "b"]
-    with pytest.raises(VcrayError, match="unlike columns.*--keep-shards"):
+    with pytest.raises(VcrayError, match=r"unlike columns.*--keep-shards"):
         keep(tmp_path / "b", [2, 4], write_files(tmp_path / "b/in", shards([1, 2])))
 
 
@@ -274,10 +274,11 @@ def test_an_image_folder_or_zip_has_its_metadata_cut_to_match(tmp_path, kind, la
     run, kept = score(tmp_path, tmp_path / "in"), tmp_path / "kept"
     where = f"{among([1, 4])} AND (image LIKE 'train%' OR width = 21)"
     vcray.select(run, kept, where=where, keep_format=True)
-    if layout == "by":
-        for folder in (kept / "train", kept / "test"):
-            shutil.unpack_archive(folder / "images.zip", folder)
-            (folder / "images.zip").unlink()
+    archives = list(kept.glob("*/images.zip"))
+    assert len(archives) == 2 * (layout != "folder")
+    for archive in archives:
+        shutil.unpack_archive(archive, archive.parent)
+        archive.unlink()
 
     rows, _ = load_undecoded("imagefolder", data_dir=kept, cache=tmp_path / "cache")
     for split, numbers in {"train": [1, 4], "test": [1]}.items():
@@ -400,7 +401,9 @@ def test_ray_writes_from_s3_to_s3_what_one_process_writes_on_disk(shared_ray, bu
     expected = files_in(keep(tmp_path, PICKED, folder))
     run = bucket.put_folder("run", score(tmp_path / "s3", bucket.put_folder("in", folder)))
     vcray.select(run, f"{bucket.uri}/o", where=among(PICKED), keep_format=True, address="local")
-    assert {key[2:]: bucket.get(key) for key in bucket.keys("o/") if "_run" not in key} == expected
+    found = {key[2:]: bucket.get(key) for key in bucket.keys("o/") if "_run" not in key}
+    assert zipfile.ZipFile(io.BytesIO(found["z.zip"])).read("1.jpg") == picture(1)
+    assert found | {"z.zip": b""} == expected | {"z.zip": b""}  # On S3 it is written as a stream.
 
     bucket.put("in/tars/00003.tar", tarred({"other.jpg": picture(0)}))
     with pytest.raises(VcrayError, match=r"^\d+ of the picked images are not as they were scored"):

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import pyarrow as pa
-import yaml
+import yaml  # type: ignore[import-untyped, unused-ignore]
 
 from vcray.datasets.columns import free_names
 

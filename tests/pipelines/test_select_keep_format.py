@@ -1,6 +1,7 @@
 """`select --keep-format`, with the formats' own libraries on both sides."""
 
 import csv
+import hashlib
 import io
 import json
 import os
@@ -29,7 +30,7 @@ from tests.support.data_sets import (
     write_shards,
 )
 from tests.support.pictures import parquet, tarred, write_files, zipped
-from tests.support.stored_runs import scored_run
+from tests.support.stored_runs import scored_run, store_scores
 from vcray.datasets.subsets.picks import Picks
 from vcray.datasets.subsets.shards import Series, Source
 from vcray.errors import UsageError, VcrayError
@@ -366,13 +367,20 @@ def test_two_captions_that_want_one_name_both_get_a_place(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.tar", "a.zip", "a.parquet"])
-def test_an_image_that_has_changed_or_gone_is_not_written(tmp_path, name):
+def test_a_touched_image_is_written_but_not_one_that_has_changed_or_gone(tmp_path, name):
     def write(image):
         files = {"a.jpg": image, "a.parquet": parquet({"image": [image]})}
         files |= {"a.tar": tarred({"a.jpg": image}), "a.zip": zipped({"a.jpg": image})}
         return write_files(tmp_path / "in", {name: files[name]})
 
-    run = score(tmp_path, write(picture(0)))
+    rows = vcray.score(write(picture(0)), only="luminance").table.to_pylist()
+    table = pa.Table.from_pylist([rows[0] | {"digest": hashlib.sha256(picture(0)).hexdigest()}])
+    run = store_scores(tmp_path / "run", table, [tmp_path / "in"], only="luminance")
+    os.utime(tmp_path / "in" / name, (0, 0))
+    vcray.select(run, tmp_path / "touched", keep_format=True)
+    vcray.select(run, tmp_path / "copied")
+    assert picture(0) in files_in(tmp_path / "copied").values()
+    assert (tmp_path / "touched" / name).exists()
     write(picture(1))
     with pytest.raises(VcrayError, match="has changed"):
         vcray.select(run, tmp_path / "o", keep_format=True)

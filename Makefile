@@ -31,6 +31,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.perceived
 	$(BIN)/python -m benchmarks.metrics
 	$(BIN)/python -m benchmarks.matching
+	$(BIN)/python -m benchmarks.keep_format
 	$(BIN)/python -m benchmarks.galleries
 	$(BIN)/python -m benchmarks.importance
 	$(BIN)/python -m benchmarks.importance_coco

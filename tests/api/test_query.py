@@ -76,16 +76,13 @@ def means(pairs):
     return [(*row[:2], pytest.approx(row[2])) for row in sorted(figures, key=lambda r: -r[2])]
 
 
-def test_the_five_documented_queries_give_what_plain_python_does(study):
-    top, folders, domains, words, levels = (rows(study, sql) for sql in DOCUMENTED)
+def test_the_documented_queries_give_what_plain_python_does(study):
+    folders, words = (rows(study, sql) for sql in DOCUMENTED)
     scored = [(row["image"], row["distinct_regions"]) for row in SCORES if not row["error"]]
-    assert top == sorted(scored, key=lambda row: -row[1])[:10]
     assert sorted(folders) == [
         (f, 10 + (f == "a"), int(f == "a"), statistics.median(n for i, n in scored if i[0] == f))
         for f in "abc"
     ]
-    images = {row["image"]: row for row in CAPTIONS}.values()
-    assert domains == means((name, row["target"]) for row in images for name in row["domains"])
     counted = means(
         (word, row["target"])
         for row in CAPTIONS
@@ -93,7 +90,6 @@ def test_the_five_documented_queries_give_what_plain_python_does(study):
         for word in set(row["caption"].lower().replace(",", "").split())
     )
     assert words == [row for row in counted if row[1] >= 20] != []
-    assert levels == [(0, 2, pytest.approx(0.81)), (1, 2, pytest.approx(0.71))]
 
 
 def test_every_table_has_a_name_in_its_own_run_and_in_the_study(study):

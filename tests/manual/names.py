@@ -9,12 +9,14 @@ from PIL import Image
 import vcray
 from tests.support import manual
 from tests.support.captions import MINILM
+from tests.support.data_sets import write_repository
 from tests.support.importance import write_scenes
-from tests.support.pictures import tarred, write_files, zipped
+from tests.support.pictures import encoded, tarred, write_files, zipped
 from tests.support.ratings import write_rated
 from tests.support.study import tiny_encoder
 from vcray.captions.settings import TrainSettings
 
+BLANK = Image.new("RGB", (200, 200), "white")
 ENCODERS = (TrainSettings().base_model, MINILM)
 """A folder of such a name comes before the model at Hugging Face."""
 
@@ -54,6 +56,13 @@ def write_inputs(folder, data):
     write_files(folder / "photos", photos)
     write_files(folder, dict(zip(["photo.jpg", "a.jpg", "b.jpg"], photos.values(), strict=False)))
     write_files(folder, {"train2017.zip": zipped(photos), "shards/0.tar": tarred(photos)})
+
+    samples = {}
+    for number, photo in enumerate([*list(photos.values())[:58], *2 * [encoded(BLANK, "JPEG")]]):
+        files = {f"{number:09}.jpg": photo, f"{number:09}.txt": b"A caption."}
+        samples.setdefault(f"laion/{number // 10:05}.tar", {}).update(files)
+    write_files(folder, {name: tarred(files) for name, files in samples.items()})
+    write_repository(folder / "pets", {"train": [range(8), range(8, 16)], "test": [range(16, 20)]})
 
     write_rated(folder / "stimuli", 24)
     words = ["image,condition,frequency"]

@@ -122,6 +122,7 @@ def test_the_command_prints_paths_or_rows_and_fails_on_an_empty_pick(hundred):
     assert done.stdout == "/photos/99.jpg\n/photos/98.jpg\n"
     assert done.stderr == "Picked 2 of 100 scored images: distinct_regions 98 to 99.\n"
     assert vcray.select(hundred, stratified=12).summary.endswith("0 to 99, in steps of 9 to 9.")
+    assert vcray.select(hundred, where="width < 7").summary.startswith("Picked 7 of 100 scored")
     rows = json_rows("select", hundred, "--top", 1, "--bottom", 1)
     assert [(row["group"], row["clutter"]) for row in rows] == [("top", -0.99), ("bottom", 0)]
     assert "No scored image" in call("select", hundred, "--where", "width < 0", status=1).stderr

@@ -11,7 +11,7 @@ from vcray.datasets.images.names import kind_of
 
 def members(archive: BinaryIO) -> Iterator[Member]:
     """The files in the archive. A hard link stands for the file that it points to."""
-    content = _unzipped(archive)
+    content = unzipped(archive)
     with tarfile.open(fileobj=content, mode="r:") as tar:
         files: dict[str, tarfile.TarInfo] = {}
         for info in tar:
@@ -36,7 +36,7 @@ def members(archive: BinaryIO) -> Iterator[Member]:
 
 def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
     """A function that reads members, fastest in order."""
-    content = _unzipped(archive)
+    content = unzipped(archive)
 
     def read(entry: Entry) -> bytes:
         content.seek(entry.offset)
@@ -47,7 +47,8 @@ def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
     return read
 
 
-def _unzipped(archive: BinaryIO) -> BinaryIO:
+def unzipped(archive: BinaryIO) -> BinaryIO:
+    """The plain tar."""
     is_gzip = archive.read(2) == b"\x1f\x8b"
     archive.seek(0)
     return cast(BinaryIO, gzip.GzipFile(fileobj=archive)) if is_gzip else archive

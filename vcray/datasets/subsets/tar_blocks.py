@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 _BLOCK = tarfile.BLOCKSIZE
 END = bytes(2 * _BLOCK)
-_ABOUT_THE_NEXT = {b"x", b"X", b"L", b"K"}  # Headers of pax and of GNU, for what a field can't hold.
+_ABOUT_THE_NEXT = {b"x", b"X", b"L", b"K"}  # Headers for what a field cannot hold.
 _WITHOUT_DATA = {b"1", b"2", b"3", b"4", b"5", b"6"}
 _PAX_RECORD = re.compile(rb"(\d+) ([^=]+)=")
 _MOST_HEADER_BYTES = 1 << 20

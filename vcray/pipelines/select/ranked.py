@@ -22,12 +22,16 @@ def pick_by_rank(scores: RankedScores, settings: SelectSettings) -> Selection:
     pool, groups = (_spread if settings.stratified else _ends)(scores, metric, settings)
     if not (groups := {name: rows for name, rows in groups.items() if len(rows)}):
         raise no_images(settings)
+    summary = _summary(pool, groups, metric, settings)
+    if "all" in groups and settings.where:  # Of how many is what one who filters wants to know.
+        scored = scores.ask("SELECT count(*) FROM scores WHERE error IS NULL")[0][0].as_py()
+        summary = _summary(scored, groups, metric, settings.model_copy(update={"where": None}))
     rows, *others = groups.values()
     if others:
         rows = Spool(rows.schema, chain(rows.reader(), *(other.reader() for other in others)))
     return Selection(
         rows=rows,
-        summary=_summary(pool, groups, metric, settings),
+        summary=summary,
         run=scores.location,
         settings=settings,
         metrics=scores.metrics,

@@ -13,7 +13,7 @@ import vcray
 from benchmarks.photographs import coco_files
 from vcray.complexity.pymeanshift import call_on_known_stack
 
-score = partial(vcray.score_image, max_side=0)
+score = partial(vcray.score_image, only="distinct_regions", max_side=0)
 
 
 def pymeanshift(rgb: np.ndarray, radius: int = 3) -> None:

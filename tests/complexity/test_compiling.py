@@ -15,8 +15,11 @@ from tests.support.pictures import encoded, photograph
 PYTHON = [sys.executable, "-c"]
 SEGMENT = """
 import hashlib, sys, vcray
-regions = vcray.segment(sys.argv[1], min_density=0)
-print(hashlib.sha256(regions.labels.tobytes() + regions.colors.tobytes()).hexdigest())
+found = [
+    vcray.segment(sys.argv[1], min_density=0, spatial_radius=radius, max_side=side)
+    for radius, side in [(3, 0), (5, 60)]
+]
+print(hashlib.sha256(b"".join(r.labels.tobytes() + r.colors.tobytes() for r in found)).hexdigest())
 """
 SHOW_LLVM = "print(*vcray.complexity.meanshift.filtering.filter_pixels.inspect_llvm().values())"
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 CPU")
@@ -31,7 +34,7 @@ def photo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def compiled(photo, tmp_path_factory):
-    """One compilation for three tests: in a read-only install, for a CPU with no extensions."""
+    """One compilation for four tests: in a read-only install, for a CPU with no extensions."""
     home = tmp_path_factory.mktemp("home")
     install, source = home / "install", Path(vcray.__file__).parent
     shutil.copytree(source, install / "vcray", ignore=shutil.ignore_patterns("__pycache__"))
@@ -40,10 +43,10 @@ def compiled(photo, tmp_path_factory):
     env = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "NUMBA_DEBUG_CACHE": "1"}
     env |= {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     first, second = (
-        run(script, photo, command=PYTHON, env=env, cwd=install).stdout
+        run(script, photo, command=PYTHON, env=env, cwd=install)
         for script in (SEGMENT + SHOW_LLVM, SEGMENT)
     )
-    regions, *code = (line for line in first.splitlines() if not line.startswith("[cache]"))
+    regions, *code = (line for line in first.stdout.splitlines() if not line.startswith("[cache]"))
     return SimpleNamespace(home=home, first=first, second=second, regions=regions, code=code)
 
 
@@ -73,6 +76,11 @@ def test_the_filter_compiles_to_vector_instructions_for_arm(compiled):
 
 
 def test_a_read_only_install_compiles_once_into_the_users_cache(compiled):
-    assert f"data saved to '{compiled.home}" in compiled.first
-    assert "data loaded" in compiled.second
-    assert "data saved" not in compiled.second
+    assert f"data saved to '{compiled.home}" in compiled.first.stdout
+    assert "data loaded" in compiled.second.stdout
+    assert "data saved" not in compiled.second.stdout
+
+
+def test_only_the_first_count_says_that_it_is_compiling(compiled):
+    assert compiled.first.stderr.count("Compiling for this processor") == 1
+    assert not compiled.second.stderr

@@ -1,11 +1,14 @@
 """The one way that vcray compiles a function with Numba."""
 
 import hashlib
+import logging
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +19,27 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _SHARED = ("jit/*.py", "meanshift/*.py", "ciede2000.py")
 _FILES = sorted(path for pattern in _SHARED for path in Path(__file__).parents[1].glob(pattern))
 _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES)).hexdigest()[:8]
+
+
+@cache
+def _say_why_it_waits() -> None:
+    logging.getLogger(__name__).warning(
+        "Compiling for this processor. That takes some ten seconds, once after an install."
+    )
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Numba reports only what it really compiles, and not what it finds in its cache."""
+
+    def on_start(self, compiling: Any) -> None:
+        if compiling.data["dispatcher"].py_func.__qualname__.endswith(_SOURCES):
+            _say_why_it_waits()
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function) -> Function:

@@ -1,6 +1,6 @@
-"""Vectors of 16 floats for Numba kernels.
+"""Vectors of floats for Numba kernels: 16 lanes with AVX-512, and else 8.
 
-Inside a kernel, `Lanes` take + - * / < > >= and ==, with a number on either side standing for 16
+Inside a kernel, `Lanes` take + - * / < > >= and ==, with a number on either side standing for
 copies of itself. Everything here is generic LLVM IR, which becomes AVX-512, AVX2 or NEON with the
 same result to the bit. Nothing checks bounds: arrays are contiguous, and indexed as if flat.
 """
@@ -33,7 +33,6 @@ Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
 
 _FIRST_INDICES = np.arange(LANES, dtype=np.uint32)
-_HALF = ir.VectorType(ir.FloatType(), LANES // 2)
 _INTEGERS = ir.VectorType(INDEX, LANES)
 _SET_BITS = ir.Constant.literal_array(  # For each byte, the places of its ones, then of its zeros.
     [
@@ -45,7 +44,7 @@ _SET_BITS = ir.Constant.literal_array(  # For each byte, the places of its ones,
 
 @operation
 def load(_typing: Any, array: Any, _start: Any) -> Any:
-    """The 16 values from `start` on."""
+    """The values from `start` on."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         return builder.load(address(context, builder, array, values), align=4)
@@ -54,12 +53,13 @@ def load(_typing: Any, array: Any, _start: Any) -> Any:
 
 
 @operation
-def load_halves(_typing: Any, array: Any, _start: Any, _stride: Any) -> Any:
-    """Eight values from `start` on, then eight from `start + stride` on."""
+def load_rows(_typing: Any, array: Any, _start: Any, _stride: Any) -> Any:
+    """Eight values from `start` on and, if there are more lanes, eight from `start + stride` on."""
+    row = ir.VectorType(ir.FloatType(), 8)
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         first, second = (
-            builder.load(address(context, builder, array, (values[0], start), _HALF), align=4)
+            builder.load(address(context, builder, array, (values[0], start), row), align=4)
             for start in (values[1], builder.add(*values[1:]))
         )
         return shuffle(builder, first, second, range(LANES))
@@ -69,7 +69,7 @@ def load_halves(_typing: Any, array: Any, _start: Any, _stride: Any) -> Any:
 
 @operation
 def store(_typing: Any, array: Any, _start: Any, _value: Any) -> Any:
-    """Write 16 values from `start` on."""
+    """Write the lanes from `start` on."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> None:
         builder.store(values[2], address(context, builder, array, values), align=4)
@@ -87,6 +87,33 @@ def spread(_typing: Any, number: Any) -> Any:
 def where(_typing: Any, mask: Any, then: Any, otherwise: Any) -> Any:
     """As `numpy.where`."""
     return lanes_type(mask, then, otherwise), lanewise(ir.IRBuilder.select)
+
+
+@operation
+def nan_where(_typing: Any, mask: Any) -> Any:
+    """NaN in the true lanes and else 0. Without AVX-512, that is how the mask is held anyway."""
+
+    def emit(builder: Any, flags: Any) -> Any:
+        return builder.bitcast(builder.sext(flags, _INTEGERS), FLOATS)
+
+    return lanes_type(mask), lanewise(emit)
+
+
+@operation
+def next_up_where(_typing: Any, mask: Any, value: Any) -> Any:
+    """In the true lanes, the next float away from zero."""
+
+    def emit(builder: Any, flags: Any, vector: Any) -> Any:
+        bits = builder.add(builder.bitcast(vector, _INTEGERS), builder.zext(flags, _INTEGERS))
+        return builder.bitcast(bits, FLOATS)
+
+    return lanes_type(mask, value), lanewise(emit)
+
+
+@inner
+def add_where(mask: Mask, total: Lanes, value: Lanes) -> Lanes:
+    """`total + where(mask, value, 0)` in one instruction, for a `value` that is finite."""
+    return fma(where(mask, 1, 0), value, total) if LANES == 8 else total + where(mask, value, 0)
 
 
 @operation
@@ -111,19 +138,30 @@ def floor(_typing: Any, value: Any) -> Any:
     return lanes_type(value), lanewise(lambda builder, vector: call(builder, "floor", vector))
 
 
+def _zip(builder: Any, a: Any, b: Any, block: int) -> list[Any]:
+    even = [lane + LANES - block if lane & block else lane for lane in range(LANES)]
+    return [shuffle(builder, a, b, (i + odd for i in even)) for odd in (0, block)]
+
+
 @operation
 def zip_blocks(_typing: Any, a: Any, b: Any, size: Any) -> Any:
     """Cut a and b into blocks of `size` lanes: gives (a0 b0 a2 b2 ...) and (a1 b1 a3 b3 ...)."""
-    block = size.literal_value
-    even = [lane + LANES - block if lane & block else lane for lane in range(LANES)]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pair = [
-            shuffle(builder, values[0], values[1], (i + odd for i in even)) for odd in (0, block)
-        ]
+        pair = _zip(builder, values[0], values[1], size.literal_value)
         return context.make_tuple(builder, signature.return_type, pair)
 
     return types.UniTuple(lanes_type, 2)(a, b, size), emit
+
+
+@operation
+def fold(_typing: Any, a: Any, b: Any, size: Any) -> Any:
+    """The sum of the two that `zip_blocks` gives: (a0+a1 b0+b1 a2+a3 b2+b3 ...)."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.fadd(*_zip(builder, values[0], values[1], size.literal_value))
+
+    return lanes_type(a, b, size), emit
 
 
 @operation
@@ -138,39 +176,32 @@ def offset(_typing: Any, indices: Any, steps: Any, stride: Any) -> Any:
     return lanes_type(indices, steps, stride), lanewise(emit)
 
 
-def _pack_half(builder: Any, half: Any, chosen: Any) -> Any:
-    """The lanes that the bits of `chosen` name, moved to the front."""
+def _pack_eight(builder: Any, value: Any, bits: Any) -> Any:
+    """The lanes that the bits name, moved to the front."""
     module = builder.module
     table = module.globals.get("set_bits") or cgutils.global_constant(module, "set_bits", _SET_BITS)
-    order = builder.load(builder.gep(table, [INDEX(0), chosen]))
-    order = builder.zext(order, ir.VectorType(INDEX, 8))
-    packed = _HALF(ir.Undefined)
-    for lane in map(INDEX, range(8)):  # LLVM makes one permutation of this.
-        picked = builder.extract_element(half, builder.extract_element(order, lane))
+    order = builder.zext(builder.load(builder.gep(table, [INDEX(0), bits])), _INTEGERS)
+    packed = FLOATS(ir.Undefined)
+    for lane in map(INDEX, range(LANES)):  # LLVM makes one permutation of this.
+        picked = builder.extract_element(value, builder.extract_element(order, lane))
         packed = builder.insert_element(packed, picked, lane)
     return packed
 
 
 @operation
 def store_chosen(_typing: Any, array: Any, _start: Any, _value: Any, _chosen: Any) -> Any:
-    """Write the chosen lanes side by side and return how many. It may overwrite 16 values."""
+    """Write the chosen lanes side by side and return how many. It may overwrite `LANES` values."""
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        target, start, value, chosen = values
+        _array, start, value, chosen = values
         bits = builder.zext(builder.bitcast(chosen, ir.IntType(LANES)), start.type)
-        _triple, _cpu, features = context.codegen().magic_tuple()
-        if "+avx512f" in features:  # Elsewhere LLVM compresses a lane at a time.
+        if LANES == 8:  # Without AVX-512, LLVM would compress a lane at a time.
+            packed = _pack_eight(builder, value, bits)
+        else:
             packed = call(
                 builder, "experimental.vector.compress", value, chosen, FLOATS(ir.Undefined)
             )
-            builder.store(packed, address(context, builder, array, (target, start)), align=4)
-        else:
-            for first in (0, 8):
-                half = shuffle(builder, value, value, range(first, first + 8))
-                byte = builder.and_(builder.lshr(bits, bits.type(first)), bits.type(255))
-                place = address(context, builder, array, (target, start), _HALF)
-                builder.store(_pack_half(builder, half, byte), place, align=4)
-                start = builder.add(start, builder.ctpop(byte))
+        builder.store(packed, address(context, builder, array, values), align=4)
         return builder.ctpop(bits)
 
     return types.intp(array, types.intp, lanes_type, mask_type), emit

@@ -1,15 +1,18 @@
-"""Teaches Numba a vector of 16 floats, its mask, and their operators."""
+"""Teaches Numba a vector of floats, its mask, and their operators."""
 
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Without AVX-512, the kernels' values would not fit in the registers at 16 lanes each.
+LANES = 16 if "+avx512f" in _FEATURES else 8
 INDEX = ir.IntType(32)
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
@@ -72,9 +75,9 @@ def _define(symbol: Any, result: _Vector, emit: Callable[..., Any]) -> None:
         lower_builtin(symbol, *operands)(lanewise(emit))
 
 
-# Ignoring the sign of a zero lets `a + where(m, b, 0)` be one instruction.
+# With no sign on zeros, `a + where(m, b, 0)` and `fma(0 - a, b, c)` are one instruction each.
 _define(operator.add, lanes_type, lambda builder, a, b: builder.fadd(a, b, flags=["nsz"]))
-_define(operator.sub, lanes_type, ir.IRBuilder.fsub)
+_define(operator.sub, lanes_type, lambda builder, a, b: builder.fsub(a, b, flags=["nsz"]))
 _define(operator.mul, lanes_type, ir.IRBuilder.fmul)
 _define(operator.truediv, lanes_type, ir.IRBuilder.fdiv)
 _define(operator.lt, mask_type, lambda builder, a, b: builder.fcmp_ordered("<", a, b))

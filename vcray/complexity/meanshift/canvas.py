@@ -10,11 +10,14 @@ from vcray.complexity.jit.compiler import inner
 from vcray.complexity.jit.scratch import scratch
 from vcray.errors import ImageError
 
+FAR = 1e9
+"""A blank before filtering, where it may be multiplied by 0. After filtering a blank is NaN."""
+
 
 class Canvas(NamedTuple):
     """An image as one flat run of pixels, with a blank margin around it and between its rows.
 
-    A blank's colour is NaN, which is near to nothing, so no kernel has to test for the border.
+    A blank's colour is near to no pixel's, so no kernel has to test for the border.
     The pixel above `p` is `p - stride`.
     """
 
@@ -35,13 +38,13 @@ class Canvas(NamedTuple):
             raise ImageError("too large", f"{width} by {height} cannot be segmented at full size")
         return cls(height, width, stride, margin, stop, stop + margin)
 
-    def blank_planes(self, images: int) -> Floats:
-        """Three colour planes for each image, with blank margins; the pixels are not yet set."""
-        planes = scratch("planes", (3 * images, self.size), np.float32)
-        planes[:, : self.start] = planes[:, self.stop :] = np.nan
-        for plane in planes:
-            plane[self.start : self.stop].reshape(-1, self.stride)[:, self.width :] = np.nan
-        return planes.reshape(images, 3, self.size)
+    def blank_planes(self, *blanks: float) -> Floats:
+        """Three colour planes for each value of the blanks; the pixels are not yet set."""
+        planes = scratch("planes", (len(blanks), 3, self.size), np.float32)
+        for image, blank in zip(planes, blanks, strict=True):
+            image[:, : self.start] = image[:, self.stop :] = blank
+            image[:, self.start : self.stop].reshape(3, -1, self.stride)[..., self.width :] = blank
+        return planes
 
     def crop(self, flat: Indices) -> Indices:
         """A view of the pixels alone, by row and column."""

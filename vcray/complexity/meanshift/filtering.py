@@ -33,7 +33,7 @@ from vcray.complexity.meanshift.points import (
     V,
     X,
     Y,
-    lightness_weight,
+    lightness_scale,
     new_batch,
     shift,
 )
@@ -86,7 +86,9 @@ def _move(batch: Batch, moving: int, stopped: int, stride: int, shortest: float)
             load(sums, V + i),
             load(sums, COUNT + i),
         )
-        x, y, (dl, du, dv), length = shift(window, load(points, X + i), load(points, Y + i))
+        x, y, (dl, du, dv), length = shift(
+            window, load(points, X + i), load(points, Y + i), load(points, L + i)
+        )
         is_point = load(LANE, 0) < moving - i
         goes_on, stops = is_point & (length >= shortest), is_point & (length < shortest)
 
@@ -94,7 +96,7 @@ def _move(batch: Batch, moving: int, stopped: int, stride: int, shortest: float)
         cell = offset(offset(load(pixels, CELL + i), floor(y), stride), floor(x), 1)
         origin = load(pixels, ORIGIN + i)
         for row, value in enumerate(
-            (x - floor(x), y - floor(y), light, u, v, lightness_weight(light))
+            (x - floor(x), y - floor(y), light, u, v, lightness_scale(light))
         ):
             store_chosen(points, row * PITCH + kept, value, goes_on)
         store_chosen(pixels, CELL + kept, cell, goes_on)

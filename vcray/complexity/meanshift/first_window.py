@@ -13,47 +13,74 @@ from vcray.complexity.jit.lanes import (
     LANE,
     LANES,
     Lanes,
+    add_where,
     any_of,
     floor,
     fma,
     load,
+    nan_where,
     spread,
     store,
     where,
 )
+from vcray.complexity.meanshift.canvas import FAR
 from vcray.complexity.meanshift.points import (
     CELL,
     ORIGIN,
+    PER_COLUMN,
+    PER_ROW,
     PITCH,
     SHORTEST_MOVE,
     Batch,
     Colors,
     Image,
     Sums,
-    is_near,
-    lightness_weight,
+    compare,
+    lightness_scale,
     shift,
+    untally,
 )
 
 
 class Disc(NamedTuple):
-    """The shape of a window."""
+    """The pixels of a window in reading order, and room for a vector for each."""
 
-    half_widths: Counts  # By distance from the middle row.
+    steps: Counts  # From the middle, on the canvas.
+    tallies: Floats
+    half_widths: Counts  # By row.
+    edges: Counts  # The number, dx and dy of each pixel that lies exactly on the edge.
     column_slips: Floats  # From column -radius on, and round into the next row.
+    row_slips: Floats  # A vector for each row.
+    limits: Floats  # The squared distance in colour under which it is near.
+    were_near: Floats  # 1 or 0.
 
 
 @inner
 def measure_disc(image: Image) -> Disc:
     """Work out the window's shape, once for an image."""
-    radius, stride = image.radius, image.canvas.stride
-    half_widths = np.empty(radius + 1, np.int64)
-    for dy in range(radius + 1):
-        half_widths[dy] = np.sqrt(radius * radius - dy * dy)
+    radius, stride, side = image.radius, image.canvas.stride, 2 * image.radius + 1
+    steps, tallies = np.empty(side * side, np.int64), np.empty(side * side, np.float32)
+    half_widths, edges = np.empty(side, np.int64), np.empty((2 * side, 3), np.int64)
+    size = on_edge = 0
+    for dy in range(-radius, radius + 1):
+        half_widths[dy + radius] = half_width = int(np.sqrt(radius * radius - dy * dy))
+        for dx in range(-half_width, half_width + 1):
+            steps[size] = dy * stride + dx
+            tallies[size] = 1 + PER_COLUMN * (dx + radius) + PER_ROW * (dy + radius)
+            if dx * dx + dy * dy == radius * radius:
+                edges[on_edge, 0], edges[on_edge, 1], edges[on_edge, 2] = size, dx, dy
+                on_edge += 1
+            size += 1
     slips = np.empty(stride + 2 * radius + 2 * LANES, np.float32)
     for i in range(0, len(slips) - LANES, LANES):
         store(slips, i, _slip(_coordinates(i - radius, stride)[0], radius))
-    return Disc(half_widths, slips)
+    limits, were_near = np.empty(size * LANES, np.float32), np.empty(size * LANES, np.float32)
+    for i in range(len(limits)):
+        limits[i] = image.range_squared
+    row_slips = np.empty(side * LANES, np.float32)
+    return Disc(
+        steps[:size], tallies, half_widths, edges[:on_edge], slips, row_slips, limits, were_near
+    )
 
 
 @inner
@@ -66,10 +93,14 @@ def begin(image: Image, disc: Disc, batch: Batch, start: int, size: int) -> None
     for i in range(0, size, LANES):
         at = start + i
         light, u, v = load(planes, at), load(planes, at + plane), load(planes, at + 2 * plane)
-        x, y = _coordinates(at - canvas.start, canvas.stride)
-        slips = _slip(x, image.radius), _slip(y, image.radius)
-        sums, mean_slips = _sum_in_place(image, disc, at, y, (light, u, v), slips)
-        new_x, new_y, (dl, du, dv), length = shift(sums, zero, zero)
+        light = light + nan_where(light == FAR)
+        column = (at - canvas.start) % canvas.stride
+        if not LANES <= column <= canvas.stride - LANES:  # A lane has come to a new row.
+            _slip_rows(image, disc, at)
+        slips = _slips_at(image, disc, column, 0, 0)
+        _decide_edge(image, disc, column, slips)
+        sums = _sum_in_place(image, disc, at, (light, u, v))
+        new_x, new_y, (dl, du, dv), length = shift(sums, zero, zero, light)
         stays = (new_x == 0) & (new_y == 0) & (length >= SHORTEST_MOVE)
         if any_of(stays):
             light, u, v = (
@@ -77,8 +108,10 @@ def begin(image: Image, disc: Disc, batch: Batch, start: int, size: int) -> None
                 u + where(stays, du, 0),
                 v + where(stays, dv, 0),
             )
-            slips = where(stays, mean_slips[0], slips[0]), where(stays, mean_slips[1], slips[1])
-            sums, _ = _sum_in_place(image, disc, at, y, (light, u, v), slips)
+            across, down = _sum_slips(image, disc, column)
+            slips = where(stays, across / sums[5], slips[0]), where(stays, down / sums[5], slips[1])
+            _decide_edge(image, disc, column, slips)
+            sums = _sum_in_place(image, disc, at, (light, u, v))
         for row, value in enumerate((zero, zero, light, u, v)):
             store(batch.points, row * PITCH + i, value)
         for row, value in enumerate(sums):
@@ -86,35 +119,67 @@ def begin(image: Image, disc: Disc, batch: Batch, start: int, size: int) -> None
 
 
 @inner
-def _sum_in_place(
-    image: Image, disc: Disc, at: int, y: Lanes, color: Colors, slips: tuple[Lanes, Lanes]
-) -> tuple[Sums, tuple[Lanes, Lanes]]:
-    """The sums and mean slips of the windows on 16 pixels in a run."""
-    planes, stride, radius = image.planes, image.canvas.stride, image.radius
-    plane, weight = planes.shape[1], lightness_weight(color[0])
-    column = (at - image.canvas.start) % stride
-    count = sum_x = sum_y = sum_l = sum_u = sum_v = slip_x = slip_y = spread(0)
-    for dy in range(-radius, radius + 1):
-        room = radius * radius - dy * dy
-        half_width = disc.half_widths[np.uint32(abs(dy))]
-        above, row_slip, offset_x = count, _slip(y + dy, radius), spread(-half_width)
+def _sum_in_place(image: Image, disc: Disc, at: int, color: Colors) -> Sums:
+    """The sums of the windows on a run of pixels."""
+    planes, radius, size, zero = image.planes, image.radius, len(disc.steps), spread(0)
+    plane, scale = planes.shape[1], lightness_scale(color[0])
+    in_one_tally = min(PER_COLUMN, PER_ROW // PER_COLUMN // (2 * radius)) - 1
+    count = sum_x = sum_y = sum_l = sum_u = sum_v = zero
+    first = 0
+    while first < size:
+        tally = zero
+        for k in range(first, min(first + in_one_tally, size)):
+            p = at + disc.steps[np.uint64(k)]
+            pixels = load(planes, p), load(planes, p + plane), load(planes, p + 2 * plane)
+            (dl, du, dv), distance = compare(pixels, color, scale, zero)
+            near = distance < load(disc.limits, k * LANES)
+            store(disc.were_near, k * LANES, where(near, 1, 0))
+            tally = add_where(near, tally, spread(disc.tallies[np.uint64(k)]))
+            sum_l = add_where(near, sum_l, dl)
+            sum_u = add_where(near, sum_u, du)
+            sum_v = add_where(near, sum_v, dv)
+        xs, ys, more = untally(tally, -radius, -radius)
+        sum_x, sum_y, count = sum_x + xs, sum_y + ys, count + more
+        first += in_one_tally
+    return sum_x, sum_y, sum_l, sum_u, sum_v, count
+
+
+@inner
+def _decide_edge(image: Image, disc: Disc, column: int, slips: tuple[Lanes, Lanes]) -> None:
+    """A pixel on the edge is inside if it has slipped towards the point."""
+    for edge in range(len(disc.edges)):
+        k, dx, dy = disc.edges[edge, 0], disc.edges[edge, 1], disc.edges[edge, 2]
+        across, down = _slips_at(image, disc, column, dx, dy)
+        is_inside = fma(across - slips[0], dx, (down - slips[1]) * dy) < 0
+        store(disc.limits, k * LANES, where(is_inside, image.range_squared, 0))
+
+
+@inner
+def _sum_slips(image: Image, disc: Disc, column: int) -> tuple[Lanes, Lanes]:
+    """Across and down, of the pixels that were near in the last windows."""
+    across = down = spread(0)
+    k = 0
+    for dy in range(-image.radius, image.radius + 1):
+        in_row, half_width = spread(0), disc.half_widths[np.uint64(dy + image.radius)]
         for dx in range(-half_width, half_width + 1):
-            p, column_slip = at + dy * stride + dx, load(disc.column_slips, column + radius + dx)
-            dl = load(planes, p) - color[0]
-            du = load(planes, p + plane) - color[1]
-            dv = load(planes, p + 2 * plane) - color[2]
-            near = is_near(image, dl, du, dv, weight)
-            if dx * dx == room:
-                near = near & (fma(column_slip - slips[0], dx, (row_slip - slips[1]) * dy) < 0)
-            count = count + where(near, 1, 0)
-            sum_x = sum_x + where(near, offset_x, 0)
-            sum_l = sum_l + where(near, dl, 0)
-            sum_u = sum_u + where(near, du, 0)
-            sum_v = sum_v + where(near, dv, 0)
-            slip_x = slip_x + where(near, column_slip, 0)
-            offset_x = offset_x + 1
-        sum_y, slip_y = fma(count - above, dy, sum_y), fma(count - above, row_slip, slip_y)
-    return (sum_x, sum_y, sum_l, sum_u, sum_v, count), (slip_x / count, slip_y / count)
+            near = load(disc.were_near, k * LANES)
+            across = fma(near, _slips_at(image, disc, column, dx, dy)[0], across)
+            in_row, k = in_row + near, k + 1
+        down = fma(in_row, _slips_at(image, disc, column, 0, dy)[1], down)
+    return across, down
+
+
+@inner
+def _slips_at(image: Image, disc: Disc, column: int, dx: int, dy: int) -> tuple[Lanes, Lanes]:
+    across = load(disc.column_slips, column + image.radius + dx)
+    return across, load(disc.row_slips, (image.radius + dy) * LANES)
+
+
+@inner
+def _slip_rows(image: Image, disc: Disc, at: int) -> None:
+    _x, y = _coordinates(at - image.canvas.start, image.canvas.stride)
+    for row in range(2 * image.radius + 1):
+        store(disc.row_slips, row * LANES, _slip(y + (row - image.radius), image.radius))
 
 
 @inner
@@ -130,7 +195,7 @@ def _slip(coordinate: Lanes, radius: int) -> Lanes:
 
 @inner
 def _coordinates(first: int, stride: int) -> tuple[Lanes, Lanes]:
-    """The columns and rows of 16 pixels in a run."""
+    """The columns and rows of a run of pixels."""
     row, column = divmod(first, stride)
     columns = load(LANE, 0) + column
     wraps = floor(columns / stride)

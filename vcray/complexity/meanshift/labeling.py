@@ -19,32 +19,29 @@ _UP, _LEFT, _UP_LEFT, _UP_RIGHT = 1, 2, 4, 8
 _STRIP = 8192  # Few enough pixels to stay in the cache from one direction to the next.
 
 
-def label_regions(filtered: Floats, painted: Floats, canvas: Canvas, reach: float) -> Indices:
+def label_regions(filtered: Floats, canvas: Canvas, reach: float) -> Indices:
     """Number each pixel's region from 1, with 0 for the blanks.
 
     8-connected pixels within 1 in every channel form a region, which takes the colour of its first
-    pixel; `painted` receives those colours. 4-adjacent regions within `reach` are then fused.
+    pixel; `filtered` is painted with them. 4-adjacent regions within `reach` are then fused.
     """
     labels = scratch("labels", (canvas.size,), np.uint32)
-    _label(filtered, painted, canvas, reach, np.zeros(canvas.size, np.uint8), labels)
+    _label(filtered, canvas, reach, np.zeros(canvas.size, np.uint8), labels)
     return labels
 
 
 @kernel
-def _label(
-    filtered: Floats, painted: Floats, canvas: Canvas, reach: float, links: Uint8s, labels: Indices
-) -> None:
+def _label(filtered: Floats, canvas: Canvas, reach: float, links: Uint8s, labels: Indices) -> None:
     sides = (_UP, canvas.stride), (_LEFT, 1)
     corners = (_UP_LEFT, canvas.stride + 1), (_UP_RIGHT, canvas.stride - 1)
     for start in range(canvas.start, canvas.stop, _STRIP):
         for link, back in sides + corners:
             _link_equal(filtered, _strip(canvas, start), back, link, links)
     _connect(links, canvas, labels)
-    flatten(labels)
-    _paint(filtered, labels, painted)
+    _paint(filtered, labels)
     for start in range(canvas.start, canvas.stop, _STRIP):
         for link, back in sides:
-            _link_alike(painted, _strip(canvas, start), back, link, reach, links)
+            _link_alike(filtered, _strip(canvas, start), back, link, reach, links)
     _connect(links, canvas, labels)
     for p in range(canvas.size):
         labels[p] = 0 if np.isnan(filtered[0, p]) else labels[p]
@@ -86,14 +83,12 @@ def _link_alike(
 
 
 @inner
-def _paint(planes: Floats, firsts: Indices, painted: Floats) -> None:
-    for p in range(len(firsts)):
-        first = firsts[p]
-        painted[0, p], painted[1, p], painted[2, p] = (
-            planes[0, first],
-            planes[1, first],
-            planes[2, first],
-        )
+def _paint(planes: Floats, parents: Indices) -> None:
+    """Give each pixel the colour of its parent, which comes before it and so has its root's."""
+    light, u, v = planes[0], planes[1], planes[2]
+    for p in range(len(parents)):
+        parent = parents[p]
+        light[p], u[p], v[p] = light[parent], u[parent], v[parent]
 
 
 @inner

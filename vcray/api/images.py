@@ -1,5 +1,7 @@
 """Calls on one image."""
 
+import os
+from functools import lru_cache
 from typing import Any
 
 from vcray.api.notebooks import showing_image
@@ -9,9 +11,13 @@ from vcray.complexity.regions import segment_picture
 from vcray.complexity.scores import Scores, ScoresWithMetrics
 from vcray.complexity.segmentation import Segmentation
 from vcray.complexity.settings import ScoreSettings
+from vcray.datasets.images.reading import read_image
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.settings import Device
+from vcray.storage.stores import locate
+
+_shipped_scorer = lru_cache(make_scorer)  # Only a user's own head can change between calls.
 
 
 def score_image(image: ImageLike, *, device: Device = "auto", **settings: Any) -> Scores:
@@ -21,8 +27,11 @@ def score_image(image: ImageLike, *, device: Device = "auto", **settings: Any) -
     """
     Placement.of(device=device)
     chosen = ScoreSettings.of(**settings)
-    scorer = load_networks(make_scorer(chosen), device)
-    values, maps = scorer.score(picture_of(image, chosen.profiles))
+    scorer = load_networks(make_scorer(chosen) if chosen.head else _shipped_scorer(chosen), device)
+    if isinstance(image, str | os.PathLike):
+        image = locate(image)
+    content = read_image(image) if isinstance(image, str) else image
+    values, maps = scorer.score(picture_of(content, chosen.profiles))
     metrics = {name: values[name] for name in scorer.metrics}
     fields = {name: value for name, value in values.items() if name in Scores.__annotations__}
     has_further = set(chosen.metric) - {PAPERS} or chosen.head or values.keys() - fields.keys()

@@ -1,6 +1,5 @@
 """Lets a result find its images again, should a notebook ask for its figure."""
 
-import os
 import threading
 import weakref
 from collections import deque
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from vcray.complexity.scorer import Scorer, Values
 from vcray.complexity.scores import Scores
-from vcray.storage.stores import locate
 
 if TYPE_CHECKING:
     from vcray.api.pictures import ImageLike
@@ -20,9 +18,9 @@ _MOST_PIXELS, _FEWEST_PIXELS = 64_000_000, 250_000
 
 
 def showing_image(scores: Scores, image: "ImageLike", values: Values, scorer: Scorer) -> Scores:
-    """A file is read again. An image in memory is held, until many later ones have come."""
-    if isinstance(image, str | os.PathLike):
-        held = _Held(locate(image))
+    """A located file is read again. An image in memory is held until many more have come."""
+    if isinstance(image, str):
+        held = _Held(image)
     else:
         _latest.add(held := _Held(image), max(scores.width * scores.height, _FEWEST_PIXELS))
 

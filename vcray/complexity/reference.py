@@ -22,7 +22,7 @@ class Reference(NamedTuple):
 
     def percent_below(self, scores: ArrayLike) -> Doubles:
         """How many in a hundred of the photographs score lower."""
-        levels = np.linspace(0, 100, len(self.percentiles))
+        levels = np.arange(len(self.percentiles)) * (100 / (len(self.percentiles) - 1))
         return np.asarray(np.interp(np.asarray(scores, float), self.percentiles, levels))
 
     def percent(self, score: float) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +47,7 @@ class Scorer:
         """The scores that it gives."""
         return (*ALWAYS * self.counts_regions, *self.metrics)
 
-    @property
+    @cached_property
     def reference(self) -> Reference | None:
         """What its `perceived` can be compared with, if anything."""
         return reference_of(self.heads["perceived"].digest) if "perceived" in self.heads else None

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model percentiles versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model older-rays percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -10,7 +10,7 @@ demo: .venv/.base
 test: install
 	$(BIN)/pytest
 
-test-long: install
+test-long: install older-rays
 	$(BIN)/pytest -m long
 
 lint: install
@@ -61,6 +61,11 @@ $(REFERENCE)/.installed: pyproject.toml
 	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath pyrtools
 	$(REFERENCE)/bin/pip install --quiet --no-deps visual-clutter==1.0.7
 	touch $@
+
+# The earlier versions of Ray that vcray accepts, for a long test.
+older-rays: .venv/rays/2.59 .venv/rays/2.60
+.venv/rays/%: | .venv/.base
+	$(BIN)/pip install --quiet --no-deps --target $@ 'ray==$*.*'
 
 # SeaweedFS, the S3 server that the tests and benchmarks start.
 s3-server: .tools/bin/weed

@@ -18,7 +18,7 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from vcray.captions.model import Model
 from vcray.captions.recipes import PAPER, Recipe, fast
-from vcray.captions.training.loop import Job, Lessons, fit
+from vcray.captions.training.loop import LabelledTokens, Training, fit
 from vcray.system.hardware import find_device, has_bfloat16
 
 # How many of 29,542 COCO captions have 9, 10, ... tokens. The few over 36 are counted at 36.
@@ -73,8 +73,8 @@ def training_rate(train: Callable[[list[str]], None], batch_size: int, steps: in
 
 
 def with_vcray(model: Model, recipe: Recipe, texts: list[str]) -> None:
-    train, val = (Lessons(model.tokenize(t), np.zeros(len(t))) for t in (texts, texts[:1]))
-    fit(Job(copy.deepcopy(model.encoder), "regression", train, val, recipe), DEVICE)
+    train, val = (LabelledTokens(model.tokenize(t), np.zeros(len(t))) for t in (texts, texts[:1]))
+    fit(Training(copy.deepcopy(model.encoder), "regression", train, val, recipe), DEVICE)
 
 
 def with_trainer(model: Model, bfloat16: bool, texts: list[str]) -> None:

@@ -19,10 +19,9 @@ import transformers
 from benchmarks import captions as speed
 from benchmarks.captions import DEVICE, FAST, ON_GPU, PRECISIONS, bert_base, captions, now
 from vcray.captions.model import Model
-from vcray.captions.network import Network
+from vcray.captions.network import CaptionNetwork
 from vcray.captions.recipes import PAPER, Recipe
-from vcray.captions.training.events import Checkpoint
-from vcray.captions.training.loop import Job, Lessons, fit
+from vcray.captions.training.loop import LabelledTokens, Training, fit
 from vcray.captions.training.memory import CUDA_BYTES, training_bytes
 from vcray.complexity.learned.dinov2 import Dinov2
 from vcray.system.hardware import has_bfloat16
@@ -48,13 +47,13 @@ def check_prediction(model: Model) -> Iterator[Check]:
         inputs = model.tokenizer(texts, padding=True, return_tensors="pt")
         expected = model.encoder.cpu().eval()(**inputs).logits[:, 0].sigmoid().numpy()
     for dtype in PRECISIONS:
-        network = Network(model.encoder.to(DEVICE), exact=dtype == torch.float32)
+        network = CaptionNetwork(model.encoder.to(DEVICE), exact=dtype == torch.float32)
         found = network.predict(model.tokenize(texts))
         yield f"BERT-base's predictions, {dtype}", distance(found, expected), LIMITS[dtype]
     model.encoder.cpu()
 
 
-def small_job(model: Model, recipe: Recipe, kind: str = "bert", **changes: object) -> Job:
+def small_training(model: Model, recipe: Recipe, kind: str = "bert", **changes: object) -> Training:
     """The answer is the share of a caption's words that are among the first few."""
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(kind, **SMALL, **changes)
@@ -62,17 +61,21 @@ def small_job(model: Model, recipe: Recipe, kind: str = "bert", **changes: objec
     tokens = replace(tokens, ids=tokens.ids % 20 + 5)
     ids, is_real = tokens.padded(0)
     truth = np.mean(ids < 15, axis=1, where=is_real)
-    val, train = (Lessons(tokens[r], truth[r]) for r in np.split(np.arange(len(truth)), [200]))
+    val, train = (
+        LabelledTokens(tokens[r], truth[r]) for r in np.split(np.arange(len(truth)), [200])
+    )
     encoder = transformers.AutoModelForSequenceClassification.from_config(config)
-    return Job(encoder, "regression", train, val, replace(recipe, epochs=2, learning_rate=3e-4))
+    return Training(
+        encoder, "regression", train, val, replace(recipe, epochs=2, learning_rate=3e-4)
+    )
 
 
-def trained(job: Job, device: torch.device, **options: object) -> np.ndarray:
+def trained(training: Training, device: torch.device, **options: object) -> np.ndarray:
     """What the CPU predicts for val, with the weights that `fit` hands back."""
-    weights = fit(replace(job, model=copy.deepcopy(job.model)), device, **options).weights
-    encoder = copy.deepcopy(job.model)
+    weights = fit(replace(training, model=copy.deepcopy(training.model)), device, **options).weights
+    encoder = copy.deepcopy(training.model)
     encoder.load_state_dict(weights, strict=False)
-    return Network(encoder, exact=True).predict(job.val.tokens)
+    return CaptionNetwork(encoder, exact=True).predict(training.val.tokens)
 
 
 def check_training(model: Model) -> Iterator[Check]:
@@ -83,21 +86,23 @@ def check_training(model: Model) -> Iterator[Check]:
         ("roberta", "fast", exact),
         ("bert", "paper", PAPER),
     ]:
-        job = small_job(model, recipe, kind, **NO_DROPOUT)
-        expected = trained(job, CPU)
+        training = small_training(model, recipe, kind, **NO_DROPOUT)
+        expected = trained(training, CPU)
         for dtype in PRECISIONS if name == "fast" else PRECISIONS[:1]:
-            job = replace(job, recipe=replace(job.recipe, bfloat16=dtype == torch.bfloat16))
-            found = distance(trained(job, DEVICE), expected)
+            training = replace(
+                training, recipe=replace(training.recipe, bfloat16=dtype == torch.bfloat16)
+            )
+            found = distance(trained(training, DEVICE), expected)
             yield f"A small {kind} trained by {name}, {dtype}", found, LIMITS[dtype]
 
 
 def check_resuming(model: Model) -> Iterator[Check]:
     exact = replace(FAST, batch_size=32, bfloat16=False)
     for device, changes in ((DEVICE, {}), (CPU, NO_DROPOUT)):
-        job, events = small_job(model, exact, **changes), []
-        whole = trained(job, DEVICE, tell=events.append, checkpoint_seconds=0)
-        checkpoint = [event for event in events if isinstance(event, Checkpoint)][10]
-        found = distance(trained(job, device, resume=checkpoint), whole)
+        training, reports = small_training(model, exact, **changes), []
+        whole = trained(training, DEVICE, report=reports.append, checkpoint_seconds=0)
+        checkpoint = reports[10].checkpoint
+        found = distance(trained(training, device, resume=checkpoint), whole)
         yield f"A checkpoint resumed on {device.type}", found, LIMITS[torch.float32]
 
 
@@ -131,11 +136,13 @@ def check_memory(model: Model) -> Iterator[Check]:
         "paper": replace(PAPER, epochs=1),
     }.items():
         tokens = model.tokenize(captions(40 * recipe.batch_size))
-        lessons = Lessons(tokens, np.zeros(len(tokens)))
+        labelled = LabelledTokens(tokens, np.zeros(len(tokens)))
         gc.collect()
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats()
-        fit(Job(copy.deepcopy(model.encoder), "regression", lessons, lessons, recipe), DEVICE)
+        fit(
+            Training(copy.deepcopy(model.encoder), "regression", labelled, labelled, recipe), DEVICE
+        )
         taken = CUDA_BYTES + torch.cuda.max_memory_reserved()
         estimate = training_bytes(
             model.encoder, recipe, tokens.lengths, has_bfloat16=has_bfloat16(DEVICE)

@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 
 import vcray
+from vcray.captions.evaluation import evaluate
+from vcray.captions.model import Model
 from vcray.captions.settings import TrainSettings
 from vcray.captions.training.loop import fit
-from vcray.pipelines.captions.evaluate import rows_by_domain
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.predict import predict_here
 from vcray.pipelines.captions.train import prepare
@@ -33,16 +34,22 @@ def quarter(folder: str) -> Dataset:
     return replace(data, table=data.table.filter([image not in dropped for image in images]))
 
 
+def predict(model: Model, data: Dataset, split: str, rows: np.ndarray) -> np.ndarray:
+    return predict_here(model, data.examples(split).captions[rows], "auto")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         data = quarter(folder)
     for recipe in ("fast", "paper"):
-        model, job = prepare(data, TrainSettings(base_model=MINILM, recipe=recipe))
-        fit(replace(job, recipe=replace(job.recipe, padded_to=None)), find_device())
-        predict = partial(predict_here, model, device="auto")
-        val, test = (next(rows_by_domain(job.task, predict, data, s)) for s in ("val", "test"))
+        model, training = prepare(data, TrainSettings(base_model=MINILM, recipe=recipe))
+        fit(replace(training, recipe=replace(training.recipe, padded_to=None)), find_device())
+        rows, _ = evaluate(
+            training.task, partial(predict, model, data), data.splits, ["val", "test"]
+        )
+        val, test = (row for row in rows if row["evaluated_on"] == "all")
         print(
-            f"{recipe}, {len(job.train.tokens):,} captions: val loss {val['loss']:.4f}, "
+            f"{recipe}, {len(training.train.tokens):,} captions: val loss {val['loss']:.4f}, "
             f"Pearson {val['pearson']:.3f}; test accuracy {test['accuracy']:.3f}, "
             f"AP {test['average_precision']:.3f}",
             flush=True,

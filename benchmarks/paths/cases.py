@@ -142,7 +142,7 @@ CASES = [
         " --domain all --domain domain0",
         f"grid('{{dataset}}', '{{out}}', {_TRAINING}, task='classification', level=0,"
         " domain=['all', 'domain0'])",
-        "grid('{dataset}', '{encoder}', ['all', 'domain0'])",
+        "grid('{dataset}', '{encoder}', '{out}', ['all', 'domain0'])",
         is_job=True,
     ),
     Case(

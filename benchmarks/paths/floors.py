@@ -9,6 +9,8 @@ import csv
 import io
 import os
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 CORES = len(os.sched_getaffinity(0))
@@ -125,14 +127,14 @@ def _fit(dataset: str, encoder: str, out: str, seconds: float = 120, **settings:
     import torch
 
     from vcray.captions.settings import TrainSettings
-    from vcray.captions.training.events import Checkpoint
     from vcray.captions.training.loop import fit
+    from vcray.captions.training.progress import Progress
     from vcray.pipelines.captions.inputs import Dataset
     from vcray.pipelines.captions.train import prepare
 
-    def save(event: object) -> None:
-        if isinstance(event, Checkpoint):
-            Path(f"{out}.checkpoint").write_bytes(event.content)
+    def save(progress: Progress) -> None:
+        if progress.checkpoint:
+            Path(f"{out}.checkpoint").write_bytes(progress.checkpoint)
 
     chosen = TrainSettings(base_model=encoder, epochs=1, **settings)
     model, job = prepare(Dataset.read(dataset), chosen)
@@ -145,12 +147,13 @@ def train(dataset: str, encoder: str, out: str, checkpoint_seconds: float = 120)
     _fit(dataset, encoder, out, checkpoint_seconds)
 
 
-def grid(dataset: str, encoder: str, domains: list[str]) -> None:
+def grid(dataset: str, encoder: str, out: str, domains: list[str]) -> None:
     """The trials, a thread each."""
     import torch
 
     from vcray.captions.settings import GridSettings
-    from vcray.pipelines.captions.grid.parcel import Base, Parcel
+    from vcray.pipelines.captions.grid.folder import GridFolder
+    from vcray.pipelines.captions.grid.inputs import Base, TrialInputs
     from vcray.pipelines.captions.grid.plan import Cell
     from vcray.pipelines.captions.grid.trial import run_trial
     from vcray.pipelines.captions.inputs import Dataset
@@ -158,10 +161,17 @@ def grid(dataset: str, encoder: str, domains: list[str]) -> None:
     _idle_ray()
     settings = GridSettings(base_model=encoder, epochs=1)
     cells = [Cell("classification", domain, 0, 0) for domain in domains]
-    parcel = Parcel.of(settings, cells, Base.load(settings, {0}), Dataset.read(dataset))
+    data = Dataset.read(dataset)
+    (folder := GridFolder(out, settings, data, overwrite=False)).begin()
+    inputs = TrialInputs.of(settings, folder.output, cells, Base.load(settings, {0}), data)
+
+    def trial(cell: Cell) -> None:
+        own = replace(inputs, base=deepcopy(inputs.base))  # A trial trains its model in place.
+        run_trial(own, cell, torch.device("cpu"), id, 0)
+
     torch.set_num_threads(1)
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(lambda cell: run_trial(parcel, cell, torch.device("cpu"), id, 0), cells))
+        list(pool.map(trial, cells))
 
 
 def study(coco: str, encoder: str, out: str) -> None:
@@ -244,8 +254,8 @@ def rank(folder: str, run: str, one_by_one: int = 0) -> None:
 
     from vcray.datasets.abstract_scenes import AbstractScenes
     from vcray.importance.clip_art.ranking import rank
-    from vcray.importance.model import Model
+    from vcray.importance.model import ImportanceModel
 
     scenes = AbstractScenes(folder).scenes
-    model = Model.from_bytes(Path(run, "_model_strict.json.gz").read_bytes(), run)
+    model = ImportanceModel.from_bytes(Path(run, "_model_strict.json.gz").read_bytes(), run)
     rank(scenes.take(np.arange(one_by_one or len(scenes.sizes))), model)

@@ -13,7 +13,7 @@ def test_balanced_batches_draw_both_classes_alike_with_replacement(by_length):
     labels = np.repeat([1.0, 0.0], [16_792, 1_521])  # Food, in the paper's Table 4.
     lengths = np.arange(len(labels)) % 20
     drawn = np.concatenate(
-        shuffled(lengths, 10, (0, 0), by_length=by_length, chances=balancing(labels))
+        shuffled(lengths, 10, (0, 0), by_length=by_length, sample_weights=balancing(labels))
     )
     assert len(drawn) == len(labels)
     assert labels[drawn].mean() == pytest.approx(0.5, abs=0.015)

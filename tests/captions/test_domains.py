@@ -17,10 +17,10 @@ VAL = split([0, 1, np.nan], in_food=[2])
 
 def test_only_a_classifier_on_one_domain_is_balanced():
     splits = {"train": split(LABELS, range(2, 20)), "val": VAL}
-    chances = select(splits, "classification", "food").chances
-    assert chances.tolist() == [1 / 10] * 10 + [1 / 4] * 4
-    assert select(splits, "classification", "all").chances is None
-    assert select(splits, "regression", "food").chances is None
+    sample_weights = select(splits, "classification", "food").sample_weights
+    assert sample_weights.tolist() == [1 / 10] * 10 + [1 / 4] * 4
+    assert select(splits, "classification", "all").sample_weights is None
+    assert select(splits, "regression", "food").sample_weights is None
 
 
 def test_the_epoch_is_chosen_on_the_domains_val_or_else_on_all_of_it():

@@ -8,7 +8,7 @@ import pytest
 import torch
 import transformers
 
-from vcray.captions.network import Network
+from vcray.captions.network import CaptionNetwork
 from vcray.captions.recipes import PAPER, fast
 from vcray.captions.settings import GridSettings
 from vcray.captions.tokens import Tokens
@@ -41,7 +41,7 @@ def test_the_estimate_is_a_little_above_what_the_backward_pass_keeps(kind, recip
         kept[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage()
 
     with torch.autograd.graph.saved_tensors_hooks(keep, lambda _: None):
-        Network(model, padded_to=recipe.padded_to, exact=True)(tokens)
+        CaptionNetwork(model, padded_to=recipe.padded_to, exact=True)(tokens)
     found = sum(storage.nbytes() for storage in kept.values())
     estimate = training_bytes(model, recipe, tokens.lengths, has_bfloat16=False) - CUDA_BYTES
     assert found < estimate < 2.5 * found

@@ -10,12 +10,12 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vcray.captions.network import Network
+from vcray.captions.network import CaptionNetwork
 from vcray.captions.recipes import PAPER, fast
 from vcray.captions.tokens import Tokens
 from vcray.captions.training.batches import shuffled
-from vcray.captions.training.events import Checkpoint, Epoch, best_epoch
-from vcray.captions.training.loop import Job, Lessons, fit
+from vcray.captions.training.loop import LabelledTokens, Training, fit
+from vcray.captions.training.progress import Epoch, best_epoch
 from vcray.errors import VcrayError
 
 CPU = torch.device("cpu")
@@ -36,10 +36,10 @@ def tokens_of(lengths, seed=0):
     return Tokens(ids, lengths.cumsum() - lengths, lengths)
 
 
-def lessons(count, seed=0):
+def labelled(count, seed=0):
     """The answer is in the first token."""
     tokens = tokens_of(np.random.default_rng(seed).integers(2, 12, count), seed)
-    return Lessons(tokens, (tokens.ids[tokens.starts] > 6).astype(float))
+    return LabelledTokens(tokens, (tokens.ids[tokens.starts] > 6).astype(float))
 
 
 def one_by_one(model, tokens):
@@ -51,31 +51,31 @@ def one_by_one(model, tokens):
 def test_packed_logits_and_gradients_are_those_of_transformers(lengths):
     model, tokens = tiny().double().eval(), tokens_of(lengths)
     model.bert.pooler.register_forward_pre_hook(lambda _, inputs: inputs[0].double())
-    ours, theirs = Network(model, exact=True)(tokens), one_by_one(model, tokens)
+    ours, theirs = CaptionNetwork(model, exact=True)(tokens), one_by_one(model, tokens)
     gradients = [torch.autograd.grad(x.square().sum(), model.parameters()) for x in (ours, theirs)]
     torch.testing.assert_close((ours, gradients[0]), (theirs, gradients[1]), atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
 def test_any_encoder_learns_and_predicts_in_the_order_given(kind):
-    model, val = tiny(kind), lessons(300, seed=1)
-    outcome = fit(Job(model, "classification", lessons(400), val, FAST), CPU)
-    predictions = Network(model, exact=True).predict(val.tokens)
+    model, val = tiny(kind), labelled(300, seed=1)
+    outcome = fit(Training(model, "classification", labelled(400), val, FAST), CPU)
+    predictions = CaptionNetwork(model, exact=True).predict(val.tokens)
     assert predictions == pytest.approx(one_by_one(model, val.tokens).sigmoid().tolist(), abs=1e-4)
     assert np.mean((predictions > 0.5) == val.truth) > 0.75
-    assert Network(model).predict(val.tokens) == pytest.approx(predictions, abs=0.1)
+    assert CaptionNetwork(model).predict(val.tokens) == pytest.approx(predictions, abs=0.1)
     assert [epoch.epoch for epoch in outcome.epochs] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_the_papers_recipe_is_sections_5_2_and_5_3(task):
     model = tiny(hidden_dropout_prob=0, attention_probs_dropout_prob=0)
-    plain, train, shapes = copy.deepcopy(model), lessons(25), []
+    plain, train, shapes = copy.deepcopy(model), labelled(25), []
     hook = model.register_forward_pre_hook(
         lambda module, _, inputs: shapes.append((module.training, *inputs["input_ids"].shape)),
         with_kwargs=True,
     )
-    outcome = fit(Job(model, task, train, train, PAPER), CPU)
+    outcome = fit(Training(model, task, train, train, PAPER), CPU)
     hook.remove()
     assert [s[1:] for s in shapes if s[0]] == [(10, 128), (10, 128), (5, 128)] * 4
 
@@ -93,28 +93,28 @@ def test_the_papers_recipe_is_sections_5_2_and_5_3(task):
 
 @pytest.mark.parametrize("recipe", [FAST, replace(PAPER, epochs=3)], ids=["fast", "paper"])
 def test_going_on_from_any_checkpoint_gives_the_same_weights(recipe):
-    def run(tell=lambda _: None, seed=0, **options):
-        job = Job(tiny(), "regression", lessons(20), lessons(10, 1), recipe, seed)
-        return fit(job, CPU, tell, **options)
+    def run(report=lambda _: None, seed=0, **options):
+        training = Training(tiny(), "regression", labelled(20), labelled(10, 1), recipe, seed)
+        return fit(training, CPU, report, **options)
 
-    events = []
-    whole = run(events.append, checkpoint_seconds=0)
-    checkpoints = [event for event in events if isinstance(event, Checkpoint)]
+    reports = []
+    whole = run(reports.append, checkpoint_seconds=0)
+    checkpoints = [progress.checkpoint for progress in reports]
     assert len(checkpoints) >= 6
     for checkpoint in [None, *checkpoints]:
         resumed = run(resume=checkpoint)
         assert resumed.epochs == whole.epochs
         torch.testing.assert_close(resumed.weights, whole.weights, atol=0, rtol=0)
     with pytest.raises(VcrayError, match="checkpoint is damaged"):
-        run(resume=Checkpoint(checkpoints[0].content[:-9]))
+        run(resume=checkpoints[0][:-9])
     assert run(seed=1).epochs != whole.epochs
 
 
 def test_the_best_epoch_is_kept_and_not_the_last():
-    model, train = tiny(), lessons(200)
-    opposite = Lessons(train.tokens, 1 - train.truth)
-    first, *_, last = fit(Job(model, "regression", train, opposite, FAST), CPU).epochs
-    kept = np.mean((Network(model).predict(train.tokens) - opposite.truth) ** 2)
+    model, train = tiny(), labelled(200)
+    opposite = LabelledTokens(train.tokens, 1 - train.truth)
+    first, *_, last = fit(Training(model, "regression", train, opposite, FAST), CPU).epochs
+    kept = np.mean((CaptionNetwork(model).predict(train.tokens) - opposite.truth) ** 2)
     assert kept == pytest.approx(first.loss)
     assert first.loss < last.loss
     assert best_epoch([Epoch(1, 0.3, 0.8), Epoch(2, 0.4, 0.9)]).epoch == 2
@@ -124,7 +124,7 @@ def test_a_loss_that_is_not_a_number_ends_training():
     model = tiny()
     torch.nn.init.constant_(model.bert.pooler.dense.bias, torch.nan)
     with pytest.raises(VcrayError, match="lower --learning-rate"):
-        fit(Job(model, "regression", lessons(20), lessons(5), FAST), CPU)
+        fit(Training(model, "regression", labelled(20), labelled(5), FAST), CPU)
 
 
 @given(st.lists(st.integers(1, 30), min_size=1), st.integers(1, 9), st.booleans())
@@ -145,12 +145,17 @@ def test_thinning_keeps_the_order_and_both_ends(lengths, share):
 
 
 def test_dropout_is_in_the_layers_that_learn_and_stops_before_the_end():
-    model, steps, train = tiny(), [], Lessons(tokens_of([52] * 80), np.zeros(80))
+    model, steps, train = tiny(), [], LabelledTokens(tokens_of([52] * 80), np.zeros(80))
     frozen, learning = (layer.output for layer in model.bert.encoder.layer)
     frozen.register_forward_pre_hook(
         lambda _, inputs: steps.append((frozen.training, learning.training, len(inputs[0])))
     )
-    fit(Job(model, "regression", train, lessons(1), replace(FAST, epochs=1, calm=0.2)), CPU)
+    fit(
+        Training(
+            model, "regression", train, labelled(1), replace(FAST, epochs=1, no_dropout_share=0.2)
+        ),
+        CPU,
+    )
     assert [step[:2] for step in steps[:10]] == [(False, True)] * 8 + [(False, False)] * 2
     assert np.mean([step[2] for step in steps[:8]]) / 8 == pytest.approx(2 + 50 * 0.9, abs=1)
     assert steps[9][2] == 8 * 52
@@ -159,8 +164,10 @@ def test_dropout_is_in_the_layers_that_learn_and_stops_before_the_end():
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
 def test_a_gpu_learns_what_a_cpu_then_predicts():
-    model, val = tiny(), lessons(300, seed=1)
-    fit(Job(model, "classification", lessons(400), val, FAST), torch.device("cuda"))
-    on_gpu = Network(model).predict(val.tokens)
+    model, val = tiny(), labelled(300, seed=1)
+    fit(Training(model, "classification", labelled(400), val, FAST), torch.device("cuda"))
+    on_gpu = CaptionNetwork(model).predict(val.tokens)
     assert np.mean((on_gpu > 0.5) == val.truth) > 0.75
-    assert Network(model.cpu(), exact=True).predict(val.tokens) == pytest.approx(on_gpu, abs=0.1)
+    assert CaptionNetwork(model.cpu(), exact=True).predict(val.tokens) == pytest.approx(
+        on_gpu, abs=0.1
+    )

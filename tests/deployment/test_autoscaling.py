@@ -61,17 +61,9 @@ def test_a_scoring_worker_starts_a_gpu_node_only_when_asked_to(config, kind):
     assert started_for(config, [demand]) == {kind: 1}
 
 
-@pytest.mark.parametrize(("elastic", "nodes"), [(False, 1), (True, 8)])
-@pytest.mark.parametrize("device", ["auto", "gpu"])
-def test_what_training_and_prediction_ask_for_starts_gpu_nodes_from_zero(
-    config, device, elastic, nodes
-):
-    possible = [
-        Node(kind.resources["CPU"], kind.resources.get("GPU", 0), kind.max_worker_nodes)
-        for kind in config.get_node_type_configs().values()
-    ]
-    workers, cpus, gpus = plan(Placement(device=device), [Node(0, 0)], possible, elastic=elastic)
-    assert started_for(config, [{"CPU": cpus, "GPU": gpus}] * workers) == {"gpu": nodes}
+def test_what_training_asks_for_starts_a_gpu_node_for_each_worker(config):
+    workers, cpus, gpus = plan(Placement(device="gpu"), [Node(0, 1, 3)], elastic=False)
+    assert started_for(config, [{"CPU": cpus, "GPU": gpus}] * workers) == {"gpu": 3}
 
 
 def test_both_kinds_of_node_reach_their_limits_together(config):

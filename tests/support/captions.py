@@ -67,3 +67,13 @@ def same_weights(one, other):
 
 def record(folder):
     return json.loads((folder / "_run.json").read_text())
+
+
+def logged(folder):
+    """Each tag's steps and values in a run of TensorBoard's, by TensorBoard's own reader."""
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    events = EventAccumulator(str(folder)).Reload()
+    return {
+        tag: [(e.step, e.value) for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]
+    }

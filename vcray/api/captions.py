@@ -1,7 +1,7 @@
 """The Python calls of the caption commands: split, train, evaluate, predict, hypernymize, grid."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pyarrow as pa
@@ -59,9 +59,13 @@ def train(
     device: Device = "auto",
     workers: int | None = None,
     address: str | None = None,
+    callbacks: Sequence[Any] = (),
     **settings: Any,
 ) -> "TrainResult":
-    """Fine-tune an encoder on Ray Train. Further keywords are the fields of `TrainSettings`."""
+    """Fine-tune an encoder on Ray Train. Further keywords are the fields of `TrainSettings`.
+
+    `callbacks` are instances of `ray.train.UserCallback`. They run in Ray's controller process.
+    """
     chosen = TrainSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
     check_interval(checkpoint_seconds)
@@ -75,6 +79,7 @@ def train(
         placement,
         overwrite=overwrite,
         checkpoint_seconds=checkpoint_seconds,
+        callbacks=callbacks,
     )
 
 
@@ -179,12 +184,14 @@ def grid(
     workers: int | None = None,
     gpus_per_trial: float | None = None,
     address: str | None = None,
+    callbacks: Sequence[Any] = (),
     **settings: Any,
 ) -> "GridResult":
     """Train a model for each task, domain and level on Ray Tune, and evaluate it on each domain.
 
     Further keywords are the fields of `GridSettings`. `task`, `domain` and `level` each take one
-    value or several. A dry run only plans, and writes nothing.
+    value or several. A dry run only plans, and writes nothing. `callbacks` are instances of
+    `ray.tune.Callback`.
     """
     chosen = GridSettings.of(**settings)
     placement = GridPlacement.of(
@@ -194,7 +201,15 @@ def grid(
         require_extra("text")
     from vcray.pipelines.captions.grid.run import grid_run
 
-    return grid_run(dataset, output, chosen, placement, overwrite=overwrite, dry_run=dry_run)
+    return grid_run(
+        dataset,
+        output,
+        chosen,
+        placement,
+        overwrite=overwrite,
+        dry_run=dry_run,
+        callbacks=callbacks,
+    )
 
 
 def _sentences(captions: str | Iterable[str]) -> list[str]:

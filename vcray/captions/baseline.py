@@ -17,12 +17,12 @@ _SUREST = 0.99  # A line leaves 0 to 1, and a sure miss would cost an endless cr
 
 
 def fit_baseline(
-    task: Task, train: Examples, val: Examples, chances: Floats | None = None
+    task: Task, train: Examples, val: Examples, sample_weights: Floats | None = None
 ) -> Callable[[Texts], Floats]:
     """Fit on train, with the penalty that does best on val. The result predicts."""
     words = TfidfVectorizer(token_pattern=_WORD, sublinear_tf=True)
     features, held_out = words.fit_transform(train.captions), words.transform(val.captions)
-    weights = None if chances is None else chances / chances.mean()
+    weights = None if sample_weights is None else sample_weights / sample_weights.mean()
     best = min(
         (Ridge(penalty).fit(features, train.truth(task), weights) for penalty in _PENALTIES),
         key=lambda ridge: np.mean((ridge.predict(held_out) - val.truth(task)) ** 2),

@@ -27,18 +27,18 @@ class Split(NamedTuple):
         return np.flatnonzero(self.examples.usable(task) & self.domains[domain])
 
 
-class Selection(NamedTuple):
+class TrainingRows(NamedTuple):
     """Rows of train and of val."""
 
     train: Rows
     val: Rows
-    chances: Floats | None
+    sample_weights: Floats | None
     """How likely each training caption is to be drawn, where that is not alike."""
     lack: str | None
     """Why no model can be trained on them."""
 
 
-def select(splits: Mapping[str, Split], task: Task, domain: str) -> Selection:
+def select(splits: Mapping[str, Split], task: Task, domain: str) -> TrainingRows:
     """A domain that val lacks has its epoch chosen on the whole of val."""
     train, val = (splits[name].rows(task, domain) for name in ("train", "val"))
     val = val if len(val) else splits["val"].rows(task)
@@ -51,4 +51,4 @@ def select(splits: Mapping[str, Split], task: Task, domain: str) -> Selection:
     elif task == "classification" and not np.ptp(truth):
         lack = "only one class in the training captions"
     is_balanced = task == "classification" and domain != ALL and not lack
-    return Selection(train, val, balancing(truth) if is_balanced else None, lack)
+    return TrainingRows(train, val, balancing(truth) if is_balanced else None, lack)

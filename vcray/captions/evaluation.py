@@ -1,16 +1,23 @@
-"""A model's predictions against the truth: the figures of one row of results."""
+"""A model's predictions against the truth, overall and by domain."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import stats
 
 from vcray.captions import metrics
-from vcray.captions.domains import Split
+from vcray.captions.baseline import fit_baseline
+from vcray.captions.domains import Split, TrainingRows
 from vcray.captions.examples import Examples
 from vcray.captions.metrics import Floats, Statistic
 from vcray.captions.recipes import Task
+from vcray.captions.tokens import Rows
+
+Predictor = Callable[[str, Rows], Floats]
+"""From a split's name, and rows of it, to their predictions."""
 
 
 def midway_threshold(predictions: Floats, labels: Floats) -> float:
@@ -18,21 +25,43 @@ def midway_threshold(predictions: Floats, labels: Floats) -> float:
     return float(predictions[labels == 0].mean() + predictions[labels == 1].mean()) / 2
 
 
-def threshold_of(task: Task, predictions: Floats, labels: Floats) -> float:
-    """Above what a prediction means complex, from the predictions and the labels of val."""
-    return 0.5 if task == "classification" else midway_threshold(predictions, labels)
+def evaluate(
+    task: Task, predict: Predictor, splits: Mapping[str, Split], names: Sequence[str]
+) -> tuple[list[dict[str, Any]], dict[str, Floats]]:
+    """A row for each named split and each domain, and the predictions for each split's `rows`.
+
+    A regression model's threshold always comes from val.
+    """
+    predictions = {name: predict(name, splits[name].rows(task)) for name in names}
+    threshold = 0.5
+    if task == "regression":
+        val = splits["val"].rows(task if "val" in names else "classification")
+        on_val = predictions["val"] if "val" in names else predict("val", val)
+        threshold = midway_threshold(on_val, splits["val"].examples.labels[val])
+    rows = []
+    for name in names:
+        usable = splits[name].rows(task)
+        examples = splits[name].examples[usable]
+        for domain, members in splits[name].domains.items():
+            chosen = members[usable]
+            row = {"split": name, "evaluated_on": domain, "captions": int(chosen.sum())}
+            rows.append(row | figures(task, predictions[name][chosen], examples[chosen], threshold))
+    return rows, predictions
 
 
-def by_domain(
-    task: Task, predictions: Floats, split: Split, threshold: float
-) -> Iterator[dict[str, Any]]:
-    """A row for each domain, from one prediction for each caption that is usable in the task."""
-    usable = split.examples.usable(task)
-    examples = split.examples[usable]
-    for domain, members in split.domains.items():
-        chosen = members[usable]
-        row = {"evaluated_on": domain, "captions": int(chosen.sum())}
-        yield row | figures(task, predictions[chosen], examples[chosen], threshold)
+def baseline_predictor(
+    task: Task,
+    splits: Mapping[str, Split],
+    learn_from: TrainingRows,
+    captions: Callable[[str, Rows], NDArray[np.object_]],
+) -> Predictor:
+    """TF-IDF, fitted to the rows that a model learnt from. `captions` gives them as masked."""
+    train, val = (
+        replace(splits[name].examples[rows], captions=captions(name, rows))
+        for name, rows in (("train", learn_from.train), ("val", learn_from.val))
+    )
+    predict = fit_baseline(task, train, val, learn_from.sample_weights)
+    return lambda name, rows: predict(captions(name, rows))
 
 
 def figures(

@@ -6,12 +6,11 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from vcray.captions.hypernyms.masking import Masking
 from vcray.captions.metrics import Floats
-from vcray.captions.network import Network
+from vcray.captions.network import CaptionNetwork
 from vcray.captions.recipes import Task
 from vcray.captions.tokens import Texts, Tokens
 from vcray.errors import VcrayError
@@ -78,10 +77,6 @@ class Model:
             raise VcrayError(f"{source} has no tokenizer. Save it there beside the weights.")
         return cls(encoder, tokenizer)
 
-    def take_weights(self, content: bytes) -> None:
-        """Replace those weights that this safetensors file has."""
-        self.encoder.load_state_dict(load(content), strict=False)
-
     def save(self, folder: str) -> None:
         """Write the weights as safetensors, the config and the tokenizer to a local folder."""
         with quiet_transformers():
@@ -127,5 +122,5 @@ class Model:
         self, tokens: Tokens, device: torch.device, advance: Callable[[int], None] = lambda _: None
     ) -> Floats:
         """From 0 to 1. A few captions get full precision, which then costs no time to speak of."""
-        network = Network(self.encoder.to(device), exact=len(tokens) < _FEWEST_IN_BFLOAT16)
+        network = CaptionNetwork(self.encoder.to(device), exact=len(tokens) < _FEWEST_IN_BFLOAT16)
         return network.predict(tokens, advance)

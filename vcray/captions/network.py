@@ -26,7 +26,7 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
-class Network(nn.Module):
+class CaptionNetwork(nn.Module):
     """By default it packs tokens where it can, and multiplies in bfloat16 where that is faster."""
 
     def __init__(self, model: Any, *, padded_to: int | None = None, exact: bool = False) -> None:

@@ -21,11 +21,11 @@ class Recipe:
     """The share of layers, from the bottom, that stay as they are along with the embeddings."""
     word_dropout: float = 0.0
     """The chance that a token is left out of a training caption."""
-    calm: float = 0.0
+    no_dropout_share: float = 0.0
     """The share of steps, at the end, without dropout of any kind: as the model will be used."""
     neutral_head: bool = False
     """Start by answering the training mean, so that no early step is spent on undoing noise."""
-    head_speed: float = 1.0
+    head_lr_factor: float = 1.0
     """The head's learning rate over the rest's. With a slow head, the encoder bends to suit it."""
     bfloat16: bool = False
     """Multiply in it where the hardware can. Weights and their updates stay in float32."""
@@ -49,9 +49,9 @@ def fast(captions: int, width: int) -> Recipe:
         warmup=0.1,
         frozen=0.5,
         word_dropout=0.1,
-        calm=0.1,
+        no_dropout_share=0.1,
         neutral_head=True,
-        head_speed=10,
+        head_lr_factor=10,
         bfloat16=True,
     )
 

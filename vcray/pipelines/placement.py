@@ -1,5 +1,7 @@
 """Where a stage runs. None of this changes its results, so none of it is recorded."""
 
+from collections.abc import Iterable
+
 from pydantic import Field
 
 from vcray.errors import UsageError
@@ -14,11 +16,17 @@ def check_interval(checkpoint_seconds: float) -> None:
         raise UsageError(f"--checkpoint-seconds is {checkpoint_seconds}: it should be 0 or more.")
 
 
+def check_callbacks(callbacks: Iterable[object], base: type, name: str) -> None:
+    """Refuse what Ray would, before an earlier run is overwritten."""
+    if not all(isinstance(callback, base) for callback in callbacks):
+        raise UsageError(f"Each of the callbacks should be an instance of {name}.")
+
+
 class Placement(Settings):
     """The cluster, and what to take of it."""
 
     device: Device = "auto"
-    """auto takes GPUs if the cluster has them or can start them, and else CPUs."""
+    """auto takes GPUs if any are running, and else CPUs. gpu has a cluster start them."""
     workers: int | None = Field(default=None, ge=1, le=65536)
     """How many processes share the work. Default: one a GPU, or else one with a node's cores."""
     address: str | None = None

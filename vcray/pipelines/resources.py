@@ -1,4 +1,4 @@
-"""What to ask of Ray for a model's workers. A node that the autoscaler can start counts."""
+"""What to ask of Ray for a model's workers."""
 
 import os
 from collections.abc import Callable
@@ -7,17 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import ray
 
 from vcray.errors import VcrayError
-from vcray.pipelines.nodes import (
-    ENDLESS,
-    Capacity,
-    Node,
-    ask_autoscaler,
-    autoscaler_answers,
-    cpus_in,
-    find_capacity,
-    for_cpu_work,
-    running_nodes,
-)
+from vcray.pipelines.nodes import ENDLESS, Node, cpus_in, running_nodes, wait_for
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.runtime import is_job, ray_session
 from vcray.pipelines.session import one_session
@@ -28,6 +18,7 @@ Result = TypeVar("Result")
 
 RESTARTS = 3
 """How often a worker may die and be replaced."""
+_PARTS_OF_A_CORE = [0.5, 0.25]
 _SHARE_TO_TRY = 0.01  # Of a GPU, so that trying it waits for no other work.
 
 
@@ -51,16 +42,18 @@ class Resources(NamedTuple):
 
 
 def find_resources(placement: Placement, on_cluster: bool, *, elastic: bool) -> Resources:
-    """For the cluster that this process is connected to."""
-    placement, (running, possible) = _survey(placement, on_cluster)
-    if possible is None:
-        running = _asked_for(placement, running, 1 if elastic else placement.workers or 1)
-        possible = [node._replace(number=ENDLESS) for node in running if elastic]
-    resources = plan(placement, running, possible, elastic=elastic)
-    if not (_gpus(running) if resources.gpus else cpus_in(running)):
-        say(f"Waiting for the cluster to start a {'GPU ' * resources.gpus}node")
-    if resources.gpus and not _gpus_work(placement):
-        return find_resources(_on_cpus(placement), on_cluster, elastic=elastic)
+    """Workers that all start together, or `elastic` ones, which start as a cluster finds room."""
+    placement = _with_device(placement, on_cluster)
+    if on_cluster:
+        count = 1 if elastic else placement.workers or 1
+        if placement.device == "gpu":
+            wait_for("GPU", count)
+            _gpus_work(placement)
+        elif _room(running_nodes(), _PARTS_OF_A_CORE[-1]) < count:
+            wait_for("CPU", count)
+    resources = plan(placement, running_nodes(), elastic=elastic)
+    if elastic and on_cluster:
+        return resources._replace(workers=placement.workers or ENDLESS)
     return resources
 
 
@@ -79,28 +72,24 @@ def _call(work: Callable[[Device], Result], device: Device) -> Result:
 
 
 def check_resources(placement: Placement, on_cluster: bool) -> None:
-    """Raise now what training or scoring would, as far as is known without starting a node."""
-    placement, (running, possible) = _survey(placement, on_cluster)
-    if possible is not None:
-        plan(placement, running, possible, elastic=False)
-        for_cpu_work(running, possible)
-    if placement.device == "gpu" and _gpus(running):
-        _gpus_work(placement)
+    """Raise now what training would, as far as is known without starting a node."""
+    placement = _with_device(placement, on_cluster)
+    if not on_cluster:
+        plan(placement, running_nodes(), elastic=False)
 
 
-def _survey(placement: Placement, on_cluster: bool) -> tuple[Placement, Capacity]:
-    if not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
+def _with_device(placement: Placement, on_cluster: bool) -> Placement:
+    """With `auto` decided: it takes GPUs if one is running and works."""
+    use_gpu = placement.device != "cpu"
+    if use_gpu and not on_cluster:  # Ray also counts GPUs that this build of torch cannot use.
         from vcray.system.hardware import find_device, require_gpu
 
         if placement.device == "gpu":
             require_gpu()
-        if find_device(use_gpu=placement.device != "cpu").type == "cpu":
-            placement = _on_cpus(placement)
-    return placement, find_capacity(on_cluster, needs_gpu=placement.device == "gpu")
-
-
-def _on_cpus(placement: Placement) -> Placement:
-    return placement.model_copy(update={"device": "cpu"})
+        use_gpu = find_device().type != "cpu"
+    if use_gpu:
+        use_gpu = _gpus_work(placement) if _gpus(running_nodes()) else placement.device == "gpu"
+    return placement.model_copy(update={"device": "gpu" if use_gpu else "cpu"})
 
 
 def _gpus_work(placement: Placement) -> bool:
@@ -124,44 +113,29 @@ def _try_gpu() -> str:
     return gpu_problem()
 
 
-def _asked_for(placement: Placement, running: list[Node], count: int) -> list[Node]:
-    """The nodes that run once an autoscaler that keeps its node types to itself has been asked."""
-    may_ask = placement.device == "gpu" or (placement.device == "auto" and autoscaler_answers())
-    has_gpus = _gpus(running) >= count or (may_ask and ask_autoscaler("GPU", count))
-    on_cpus = placement.device == "cpu" or (placement.device == "auto" and not has_gpus)
-    if on_cpus and cpus_in(running) < count:
-        ask_autoscaler("CPU", count)
-    return running_nodes()
-
-
-def plan(
-    placement: Placement, running: list[Node], possible: list[Node], *, elastic: bool
-) -> Resources:
-    """Training waits for all its workers, so by default it takes only the GPUs that are running.
-
-    `elastic` workers start one by one, so by default they take every node there is or can be.
-    """
-    workers = placement.workers
-    gpus = max(_gpus(running), _gpus(possible))
-    if placement.device == "gpu" and not gpus:
-        raise VcrayError("Ray has no GPU, and can start none. Give --device cpu or auto.")
-    if placement.device != "cpu" and gpus:
-        if workers and workers > gpus:
+def plan(placement: Placement, nodes: list[Node], *, elastic: bool) -> Resources:
+    """Share these nodes out. `elastic` workers are as many as fit, where others are refused."""
+    workers, gpus = placement.workers, _gpus(nodes)
+    if placement.device == "gpu":
+        if not gpus:
+            raise VcrayError("Ray has no GPU. Give --device cpu or auto.")
+        if workers and workers > gpus and not elastic:
             raise VcrayError(
-                f"--workers is {workers}, but there can be only {gpus} GPU{'s' * (gpus > 1)}."
+                f"--workers is {workers}, but Ray has only {gpus} GPU{'s' * (gpus > 1)}."
             )
-        return Resources(workers or (gpus if elastic else max(1, _gpus(running))), 0, 1)
+        return Resources(min(workers or gpus, gpus), 0, 1)
 
-    nodes = for_cpu_work(running, possible)
-    most = int(max(node.cpus for node in nodes))
+    most = max(1, int(max(node.cpus for node in nodes)))
     if not is_job():  # There it is Ray that sets it, always to 1.
         most = min(most, int(os.environ.get("OMP_NUM_THREADS") or most))
-    workers = workers or (_room(nodes, most) if elastic else 1)
+    if elastic:
+        workers = min(workers, cpus_in(nodes)) if workers else _room(nodes, most)
+    workers = workers or 1
     # The largest share of which all workers get one: whole cores, or else a part of a core.
-    shares = [*range(most, 0, -1), 0.5, 0.25]
+    shares = [*range(most, 0, -1), *_PARTS_OF_A_CORE]
     if cpus := next((share for share in shares if _room(nodes, share) >= workers), None):
         return Resources(workers, cpus, 0)
-    raise VcrayError(f"--workers is {workers}, but there can be only {_room(nodes, 1)} CPUs.")
+    raise VcrayError(f"--workers is {workers}, but Ray has only {cpus_in(nodes)} CPUs.")
 
 
 def _gpus(nodes: list[Node]) -> int:

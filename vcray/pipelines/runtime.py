@@ -5,17 +5,17 @@ import os
 import re
 import signal
 import socket
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
-from unittest import mock
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any, TextIO
 
 import ray
 import ray.data
 
-import vcray
 from vcray.errors import VcrayError, without_credentials
 from vcray.pipelines.private_ray import private_ray
 from vcray.pipelines.session import cluster_address, one_session, own_connection, program_has_ray
@@ -60,13 +60,17 @@ def _started(cluster: str | None, workers: int | None) -> Iterator[bool]:
             return
         stack.enter_context(own_connection())
         stack.enter_context(_quiet())
-        stack.enter_context(_own_signals())
-        stack.enter_context(mock.patch("ray._private.worker.print_to_stdstream", _tell_of_losses))
+        stack.enter_context(own_signals())
         if cluster:
+            stack.enter_context(redirect_stdout(_WithoutRay(sys.stdout)))
             stack.callback(ray.shutdown)
             _connect(cluster)
         else:
             stack.enter_context(private_ray(workers))
+        # `init` left this logger without a handler, so Python itself would print its warnings.
+        logger, nowhere = logging.getLogger("ray"), logging.NullHandler()
+        logger.addHandler(nowhere)
+        stack.callback(logger.removeHandler, nowhere)
         yield bool(cluster)
 
 
@@ -83,7 +87,8 @@ def _connect(address: str) -> None:
         )
     say(f"Connecting to Ray at {address}")
     # A job brings its own code. Otherwise the nodes get this copy, so that all score alike.
-    code = None if is_job() else {"py_modules": [vcray], "excludes": ["__pycache__"]}
+    package = str(Path(__file__).parents[1])
+    code = None if is_job() else {"py_modules": [package], "excludes": ["__pycache__"]}
     try:
         host, _, port = address.rpartition(":")
         if port.isdigit():  # Ray itself would keep trying for many minutes.
@@ -93,10 +98,24 @@ def _connect(address: str) -> None:
         raise VcrayError(f"Cannot connect to Ray at {address}: {first_line(error)}") from error
 
 
-def _tell_of_losses(news: dict[str, Any], **_: Any) -> None:
-    """Ray would print every death to standard output, in colour, among the results."""
-    for address in re.findall(r"address: (\S+) .* marked dead", " ".join(news["lines"])):
-        say(f"Ray has lost the node at {address}")
+class _WithoutRay:
+    """Standard output, less what Ray's threads print there: each death, in colour."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        if not threading.current_thread().name.startswith("ray_listen"):
+            return self._stream.write(text)
+        for address in re.findall(r"address: (\S+) .* marked dead", text):
+            say(f"Ray has lost the node at {address}")
+        return len(text)
+
+    def flush(self) -> None:
+        self._stream.flush()
 
 
 def first_line(error: BaseException) -> str:
@@ -106,14 +125,16 @@ def first_line(error: BaseException) -> str:
 
 
 @contextmanager
-def _own_signals() -> Iterator[None]:
-    """Put back the handler of SIGTERM, which Ray replaces for good."""
-    handler = signal.getsignal(signal.SIGTERM)
+def own_signals() -> Iterator[None]:
+    """Put back the signal handlers that Ray, Train and Tune replace for good."""
+    numbers = signal.SIGTERM, signal.SIGINT, signal.SIGUSR1
+    handlers = {number: signal.getsignal(number) for number in numbers}
     try:
         yield
     finally:
         if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, handler)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
 
 @contextmanager

@@ -58,6 +58,19 @@ def own_connection() -> Iterator[None]:
             _connection_changes.notify_all()
 
 
+@contextmanager
+def ray_variables(values: dict[str, str]) -> Iterator[None]:
+    """Set these in the environment, and put back only these, since other threads use it too."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values.keys() - before:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
 def program_has_ray() -> bool:
     """Whether the program is connected to Ray by itself, or runs in one of Ray's workers."""
     if "ray" not in sys.modules:

@@ -30,7 +30,9 @@ def require_shared(inputs: Iterable[str], output: str | None = None) -> None:
     with ExitStack() as stack:
         samples = sample_files(inputs)
         if output and not is_remote(output):
-            folder = next(filter(os.path.isdir, (output, *Path(output).parents)))
+            folder = next(
+                path for path in (Path(output), *Path(output).parents) if os.path.isdir(path)
+            )
             name = local.UNFINISHED + uuid.uuid4().hex
             with suppress(OSError):  # The first real write says why it cannot be done.
                 (probe := Path(folder, name)).touch()

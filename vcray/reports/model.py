@@ -5,7 +5,7 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vcray.captions.training.events import Epoch, best_epoch
+from vcray.captions.training.progress import Epoch, best_epoch
 from vcray.reports.figures import COLORS, svg
 from vcray.reports.frame import fill
 from vcray.storage.history import History

@@ -15,10 +15,11 @@ import pytest
 import torch
 
 import vcray
-from tests.support.captions import MINILM, record, same_weights, weights
+from tests.support.captions import MINILM, logged, record, same_weights, weights
 from tests.support.cluster import Cluster, needs_namespaces
 from tests.support.commands import call, json_rows, run, started, wait_for
 from tests.support.grid_fixtures import CELLS
+from tests.support.network import run_privately
 from vcray.captions.settings import TrainSettings
 from vcray.captions.training.loop import fit
 from vcray.errors import UsageError, VcrayError
@@ -45,15 +46,15 @@ def of_four(source):
 
 def weights_by_train(dataset, model, folder):
     """What `train` makes of a kept model's settings."""
-    model, job = prepare(Dataset.read(dataset), TrainSettings(**record(model)["settings"]))
+    model, training = prepare(Dataset.read(dataset), TrainSettings(**record(model)["settings"]))
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        fit(job, torch.device("cpu"))
+        fit(training, torch.device("cpu"))
     finally:
         torch.set_num_threads(threads)
     model.save(folder)
-    return weights(folder), job
+    return weights(folder), training
 
 
 def test_each_model_has_a_row_for_each_domain_and_split(gridded, mini_dataset):
@@ -97,9 +98,9 @@ def test_a_trial_gives_the_model_of_train_and_the_rows_of_evaluate(
     cell, small_grid, mini_dataset, tmp_path
 ):
     model = small_grid / "models/{}-{}-level{}-seed0".format(*cell)
-    expected, job = weights_by_train(mini_dataset, model, tmp_path)
+    expected, training = weights_by_train(mini_dataset, model, tmp_path)
     assert same_weights(weights(model), expected)
-    assert (job.chances is not None) == (cell[1] == "person")
+    assert (training.sample_weights is not None) == (cell[1] == "person")
     for split in ("val", "test"):
         stored = rows(
             small_grid / "results.parquet", split=split, **dict(zip(CELL, (*cell, 0), strict=True))
@@ -179,11 +180,45 @@ def test_a_killed_grid_on_s3_resumes_without_repeating_a_trial(
     assert b"<svg" in bucket.get("grid/_report_files/heat-map-regression-val.svg")
 
 
-def test_a_widened_grid_runs_only_the_new_cells(small_grid, mini_dataset, grid_options, tmp_path):
+@needs_namespaces
+def test_trials_keep_to_this_machine_and_store_no_pickle(
+    mini_dataset, grid_options, data, tmp_path
+):
+    cells = "--task", "regression", "--domain", "food", "--level", 0, "--seeds", 2
+    arguments = "grid", mini_dataset, "-o", tmp_path / "grid", *grid_options, *cells
+    errors = run_privately(*arguments, "--workers", 2, home=tmp_path / "home")
+    ours = r"Starting Ray|Running trials, up to 2 at|[\d,]+ of [\d,]+ captions"
+    assert all(re.match(ours, line) for line in errors.splitlines()), errors
+    files = (path for path in (tmp_path / "grid").rglob("*") if path.is_file())
+    assert {path.suffix for path in files if "tfevents" not in path.name} == {".json", ".parquet"}
+
+
+def test_a_widened_grid_runs_only_the_new_cells_and_a_callback_sees_them(
+    small_grid, mini_dataset, grid_options, tmp_path, capsys
+):
+    from ray.tune import Callback
+
+    class Watcher(Callback):
+        def __init__(self):
+            self.losses = {}
+
+        def on_trial_result(self, iteration, trials, trial, result, **info):
+            if "val_loss" in result:
+                cell = tuple(trial.config[name] for name in ("task", "domain", "level", "seed"))
+                self.losses[cell] = result["val_loss"]
+
+    options = {"base_model": grid_options[1], "epochs": 1, "learning_rate": 1e-3}
     folder = shutil.copytree(small_grid, tmp_path / "grid")
-    cells = "--task", "regression", "--domain", "food", "--level", 0, "--level", 1, "--seeds", 2
-    done = call("grid", mini_dataset, "-o", folder, *grid_options, *cells, "--workers", 1)
-    assert "for 3 of 4 trials" in done.stderr
+    cells = {"task": "regression", "domain": "food", "level": [0, 1], "seeds": 2}
+    watcher = Watcher()
+    vcray.grid(mini_dataset, folder, **options, **cells, workers=1, callbacks=[watcher])
+    assert "for 3 of 4 trials" in capsys.readouterr().err
+    assert list(watcher.losses) == [
+        ("regression", "food", *pair) for pair in ((1, 0), (0, 1), (1, 1))
+    ]
+    for cell, loss in watcher.losses.items():
+        found = logged(folder / "_tensorboard/{}-{}-level{}-seed{}".format(*cell))
+        assert found["val_loss"][-1][1] == pytest.approx(loss)
     before, after = (starts(each / "trials.parquet") for each in (small_grid, folder))
     assert before.items() < after.items()
     assert {cell[2:] for cell in after.keys() - before} == {(0, 1), (1, 0), (1, 1)}
@@ -312,17 +347,20 @@ def test_ctrl_c_exits_130_and_a_trial_that_keeps_dying_gets_a_row(
 
 @pytest.mark.long
 @needs_namespaces
-def test_trials_share_a_gpu_on_a_node_that_sees_none_of_the_files(
+def test_trials_share_a_gpu_on_a_node_that_sees_only_the_output(
     small_grid, mini_dataset, grid_options, data, tmp_path
 ):
     """The GPU is only in Ray's books, so the figures are those of a CPU."""
-    with Cluster(hidden=[mini_dataset, grid_options[1], tmp_path, data]) as cluster:
+    (private := tmp_path / "private").mkdir()
+    with Cluster(hidden=[mini_dataset, grid_options[1], private, data]) as cluster:
         cluster.add_node(cpus=1, gpus=1, env={"CUDA_VISIBLE_DEVICES": "0"})
         options = *grid_options, *FOUR, "--gpus-per-trial", 0.5, "--keep-weights"
-        done = run("grid", mini_dataset, "-o", tmp_path, *options, env=cluster.env)
-    assert "up to 2 at once, with 0.5 GPU each" in done.stderr
-    assert rows(tmp_path / "results.parquet") == of_four(small_grid / "results.parquet")
-    assert len(list(tmp_path.glob("models/*/model.safetensors"))) == 4
+        refused = run("grid", mini_dataset, "-o", private, *options, env=cluster.env, status=1)
+        done = run("grid", mini_dataset, "-o", tmp_path / "grid", *options, env=cluster.env)
+    assert ("is not shared" in refused.stderr, list(private.iterdir())) == (True, [])
+    assert "with 0.5 GPU each" in done.stderr
+    assert rows(tmp_path / "grid/results.parquet") == of_four(small_grid / "results.parquet")
+    assert len(list(tmp_path.glob("grid/models/*/model.safetensors"))) == 4
 
 
 @pytest.mark.long

@@ -19,14 +19,14 @@ def test_slow_tables_wait_their_turn_and_lose_no_trial(
     data = Dataset.read(mini_dataset)
     settings = spell_out(GridSettings(), data)
     folder = grid_folder.GridFolder(tmp_path, settings, data, overwrite=False)
-    clock, write = SimpleNamespace(now=0, monotonic=lambda: clock.now), folder.write
+    clock, write = SimpleNamespace(now=0, monotonic=lambda: clock.now), folder.output.write
 
     def write_slowly(name, content):
         clock.now += seconds
         write(name, content)
 
     monkeypatch.setattr(grid_folder, "time", clock)
-    monkeypatch.setattr(folder, "write", write_slowly)
+    monkeypatch.setattr(folder.output, "write", write_slowly)
     folder.begin()
     for trial in plan(settings, data)[:3]:
         folder.add([without_model(trial, data, "too few")])

@@ -15,6 +15,7 @@ from tests.support.captions import scenes, weights, write_csv
 from tests.support.commands import call, json_rows
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.output import Output
+from vcray.storage.stores import store_of
 
 
 def test_a_sentence_gets_a_complexity_and_a_count_of_regions(model):
@@ -54,18 +55,19 @@ def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, m
     rows = [(image, text) for image, _, texts in scenes(1500) for text in texts]
     local = write_csv(tmp_path / "captions.csv", ["image", "caption"], rows)
     remote, table = bucket.put_folder("model", model), bucket.put("in.csv", local.read_bytes())
-    output, write = f"{bucket.uri}/out", Output.write
+    output = f"{bucket.uri}/out"
 
-    def interrupted(*arguments):
-        write(*arguments)
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(Output, "write", interrupted)
+        patch.setattr(Output, "write", interrupt)  # The driver's only write is that of the table.
         vcray.predict(remote, input=table, output=output)
+    assert bucket.keys("out/_part") == ["out/_part-0.float64", "out/_part-4096.float64"]
+    store_of(output).delete(f"{output}/_part-4096.float64")
     command = "predict", remote, "--input", table, "-o", output
     said = call(*command).stderr
-    assert said.split()[3] in {"404", "4,096"}
+    assert said.split()[3] == "404"
     assert all("captions" in line for line in said.splitlines()), said
     assert bucket.keys("out") == ["out/_run.json", "out/predictions.parquet"]
 

@@ -54,9 +54,10 @@ class Site:
     def outcome(self, root):
         """All of a study that no fault may change."""
         assert json.loads(self.bucket.get(f"{root}/_run.json"))["finished"]
+        keys = self.bucket.keys(f"{root}/")
         models = (f"models/{task}/model.safetensors" for task in ("regression", "classification"))
         return {
-            "files": [key.removeprefix(root) for key in self.bucket.keys(f"{root}/")],
+            "files": [key.removeprefix(root) for key in keys if "tfevents" not in key],
             **{name: self.rows(f"{root}/{name}") for name in ("scores", "dataset", "grid/results")},
             **{name: hashlib.sha256(self.bucket.get(f"{root}/{name}")).digest() for name in models},
         }

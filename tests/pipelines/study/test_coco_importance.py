@@ -6,8 +6,8 @@ import pytest
 
 import vcray
 from tests.support.coco_objects import made_up, write_coco
-from vcray.pipelines.study.beside import ImportanceBeside
 from vcray.pipelines.study.folder import StudyFolder
+from vcray.pipelines.study.importance import ImportanceStages
 from vcray.pipelines.study.run import _write_reports
 from vcray.storage.record import RunRecord
 
@@ -18,7 +18,7 @@ def study(root, coco):
     """A study of this stage alone."""
     folder = StudyFolder(str(root), None, overwrite=False)
     folder.begin()
-    ImportanceBeside(folder, str(coco), None, None).store()
+    ImportanceStages(folder, str(coco), None, None).finish()
     folder.finish({}, {})
     return folder
 

@@ -16,7 +16,7 @@ pytestmark = [needs_namespaces, pytest.mark.timeout(1800)]
 
 IMAGES = r"GET \S+/coco/train2017\.zip"
 PART = r"PUT \S+/scores/part-"
-CHECKPOINT = r"PUT \S+/regression/_checkpoint"
+CHECKPOINT = r"PUT \S+/regression/_ray/\S+/_checkpoint"
 TRIAL = r"PUT \S+/grid/results\.parquet"
 AMID = 12  # The driver lists the zip in four reads. These go on into the workers' scoring.
 OFTEN = ("--checkpoint-seconds", 0)
@@ -167,12 +167,12 @@ def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
 def test_a_job_that_cannot_start_fails_and_names_all_that_it_lacks(cluster, site):
     site.bucket.put("half/annotations.zip", site.bucket.get("coco/annotations_trainval2017.zip"))
     site.bucket.put("half/val2017.zip", b"half a zip")
-    line = site.job("study", "never", "--workers", 2, "--scenes", "/no/scenes")
+    line = site.job("study", "never", "--scenes", "/no/scenes")
     line[line.index("study") + 1] = f"{site.bucket.uri}/half"
     as_reader = ["env", "AWS_ACCESS_KEY_ID=reader"]
     line[line.index("--") + 1 : line.index("--") + 1] = as_reader
     log = cluster.submit(*line).wait("FAILED")
-    causes = ["no train2017", "val2017.zip", "/no/scenes", "Cannot write", "only 1 GPU"]
+    causes = ["no train2017", "val2017.zip", "/no/scenes", "Cannot write"]
     found = [line for line in log.splitlines() if line.startswith("- ")]
     assert all(cause in line for cause, line in zip(causes, found, strict=True)), log
     assert site.bucket.keys("never") == []

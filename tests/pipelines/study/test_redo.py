@@ -14,8 +14,7 @@ import vcray
 from tests.support.captions import record
 from tests.support.study import small_settings
 from vcray.errors import VcrayError
-from vcray.pipelines.captions import train
-from vcray.pipelines.captions.grid import run as grid_run
+from vcray.pipelines.captions.model_folder import MODEL_FILES, model_files
 from vcray.pipelines.study.folder import StudyFolder
 from vcray.pipelines.study.settings import StudySettings
 from vcray.storage.catalog import STAGES
@@ -33,7 +32,7 @@ class Killed(BaseException):
 def fit(output, overwrite, *, seed, written, stop=False):
     """In place of training: a model's files, each of which holds the seed."""
     settings = StudySettings.of(train={"seed": seed}).train
-    folder = Output(output, "train", train.MODEL_FILES, settings, overwrite)
+    folder = Output(output, "train", MODEL_FILES, settings, overwrite)
     folder.expect({}, {"data set": "the same"})
     if not folder.is_finished(*FILES):
         folder.begin()
@@ -50,7 +49,7 @@ def study_with(root, seed, *, overwrite=False, is_complete=True, **options):
     folder, written = StudyFolder(root, StudySettings.of(train={"seed": seed}), overwrite), []
     folder.begin()
     stage = partial(fit, seed=seed, written=written, **options)
-    place = folder.run_keeping_earlier(MODEL, stage, train.model_files, lambda _: is_complete)
+    place = folder.run_keeping_earlier(MODEL, stage, model_files, lambda _: is_complete)
     assert (place == f"{root}/{MODEL}") == is_complete
     folder.finish({}, {})
     return written
@@ -180,7 +179,8 @@ def test_a_real_study_outlives_a_moved_image_and_an_interrupted_redo(
 
     def trained():
         files = (path for stage in STAGES[2:5] for path in (root / stage).rglob("*.*"))
-        return {str(path.relative_to(root)): path.stat().st_mtime_ns for path in files}
+        results = (path for path in files if "_tensorboard" not in path.parts)
+        return {str(path.relative_to(root)): path.stat().st_mtime_ns for path in results}
 
     study()
     first, captions = trained(), pq.read_table(root / "dataset")
@@ -193,9 +193,9 @@ def test_a_real_study_outlives_a_moved_image_and_an_interrupted_redo(
         raise KeyboardInterrupt
 
     settings["split"] = {"seed": 1}
-    for module, kept in ((train, ""), (grid_run, "grid/")):
+    for step, kept in (("train_on_ray.train_on_ray", ""), ("grid.on_ray.run_trials", "grid/")):
         with monkeypatch.context() as patch:
-            patch.setattr(module, "_watch", interrupt)
+            patch.setattr(f"vcray.pipelines.captions.{step}", interrupt)
             with pytest.raises(KeyboardInterrupt):
                 study()
         assert {name for name in first if trained().get(name) == first[name]} == {

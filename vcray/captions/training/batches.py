@@ -20,17 +20,19 @@ def shuffled(
     seed: tuple[int, int],
     *,
     by_length: bool,
-    chances: Floats | None = None,
+    sample_weights: Floats | None = None,
 ) -> list[Rows]:
-    """Each caption once, or as many drawn with replacement in proportion to their `chances`.
+    """Each caption once, or as many drawn with replacement in proportion to their `sample_weights`.
 
     `by_length` gives batches of like length, for a network that pads.
     """
     generator = np.random.default_rng(seed)
-    if chances is None:
+    if sample_weights is None:
         order = generator.permutation(len(lengths))
     else:
-        order = generator.choice(len(lengths), len(lengths), p=chances / chances.sum())
+        order = generator.choice(
+            len(lengths), len(lengths), p=sample_weights / sample_weights.sum()
+        )
     if by_length:
         windows = np.arange(len(order)) // (size * _BATCHES_SORTED_TOGETHER)
         order = order[np.lexsort((lengths[order], windows))]

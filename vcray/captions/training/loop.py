@@ -13,25 +13,25 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vcray.captions import metrics
-from vcray.captions.network import Network
+from vcray.captions.network import CaptionNetwork
 from vcray.captions.recipes import Recipe, Task
 from vcray.captions.tokens import Rows, Tokens
 from vcray.captions.training.batches import shuffled
-from vcray.captions.training.events import Checkpoint, Epoch, Event, Progress
 from vcray.captions.training.optimizer import (
     freeze,
     make_head_neutral,
     make_optimizer,
     set_learning_rate,
 )
+from vcray.captions.training.progress import Epoch, Progress
 from vcray.captions.training.state import State
 from vcray.captions.transfer import to_device
 from vcray.errors import VcrayError
 
-_SECONDS_BETWEEN_REPORTS = 0.5  # Reading the loss makes a GPU's queue run dry.
+_SECONDS_BETWEEN_REPORTS = 2  # Each one makes a GPU's queue run dry, and waits for Ray.
 
 
-class Lessons(NamedTuple):
+class LabelledTokens(NamedTuple):
     """Captions, and what the model should answer to each."""
 
     tokens: Tokens
@@ -39,20 +39,20 @@ class Lessons(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class Training:
     """All that decides the weights. `model` is a `transformers` model with one output."""
 
     model: Any
     task: Task
-    train: Lessons
-    val: Lessons
+    train: LabelledTokens
+    val: LabelledTokens
     recipe: Recipe
     seed: int = 0
-    chances: metrics.Floats | None = None
+    sample_weights: metrics.Floats | None = None
     """How likely each training caption is to be drawn. Default: each once an epoch."""
 
 
-class Outcome(NamedTuple):
+class Trained(NamedTuple):
     """Each epoch's figures, and the best epoch's values of the weights that learnt."""
 
     epochs: list[Epoch]
@@ -60,62 +60,65 @@ class Outcome(NamedTuple):
 
 
 def fit(
-    job: Job,
+    training: Training,
     device: torch.device,
-    tell: Callable[[Event], None] = lambda _: None,
+    report: Callable[[Progress], None] = lambda _: None,
     *,
-    resume: Checkpoint | None = None,
+    resume: bytes | None = None,
     checkpoint_seconds: float = math.inf,
-) -> Outcome:
-    """Fine-tune `job.model` in place, and leave it at its best epoch. Only rank 0 tells."""
-    learner = _Learner(job, device)
-    state, recipe, lengths = learner.state, job.recipe, job.train.tokens.lengths
+) -> Trained:
+    """Fine-tune `training.model` in place, and leave it at its best epoch.
+
+    All workers call `report` at the same steps. Only rank 0 has checkpoints.
+    """
+    learner = _Learner(training, device)
+    state, recipe, lengths = learner.state, training.recipe, training.train.tokens.lengths
     if resume:
         state.restore(resume)
     by_length = not (learner.network.is_packed or recipe.padded_to)
-    losses: list[Tensor] = []
-    reported = saved = time.monotonic()
+    meter = _Meter(learner, checkpoint_seconds)
 
     for epoch in range(len(state.epochs), recipe.epochs):
         batches = shuffled(
-            lengths, recipe.batch_size, (job.seed, epoch), by_length=by_length, chances=job.chances
+            lengths,
+            recipe.batch_size,
+            (training.seed, epoch),
+            by_length=by_length,
+            sample_weights=training.sample_weights,
         )
         done = epoch * len(lengths) + np.cumsum([len(batch) for batch in batches])
         for number in range(state.step - epoch * len(batches), len(batches)):
-            losses.append(learner.learn(batches[number], recipe.epochs * len(batches)))
-            is_last = number == len(batches) - 1
-            if is_last or time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                loss = _finite(torch.stack(losses).mean().item())
-                losses, reported = [], time.monotonic()
-                if learner.rank == 0:
-                    tell(Progress(int(done[number]), loss))
-            if learner.rank == 0 and time.monotonic() - saved > checkpoint_seconds:
-                tell(state.to_checkpoint())
-                saved = time.monotonic()
+            meter.losses.append(learner.learn(batches[number], recipe.epochs * len(batches)))
+            if meter.is_due and number < len(batches) - 1:
+                report(meter.read(int(done[number])))
         state.end_epoch(learner.validate(epoch + 1))
-        if learner.rank == 0:
-            tell(state.epochs[-1])
+        report(meter.read(int(done[-1]), state.epochs[-1]))
 
     state.optimizer.zero_grad()
-    job.model.load_state_dict(state.best, strict=False)
-    return Outcome(state.epochs, state.best)
+    training.model.load_state_dict(state.best, strict=False)
+    return Trained(state.epochs, state.best)
 
 
 class _Learner:
     """One worker's share of each step."""
 
-    def __init__(self, job: Job, device: torch.device) -> None:
-        self.job, self.device = job, device
+    def __init__(self, training: Training, device: torch.device) -> None:
+        self.training, self.device = training, device
         self.rank, self.workers = (
             (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         )
-        if job.recipe.neutral_head:
-            make_head_neutral(job.model, float(np.average(job.train.truth, weights=job.chances)))
-        self.network = Network(
-            job.model.to(device), padded_to=job.recipe.padded_to, exact=not job.recipe.bfloat16
+        if training.recipe.neutral_head:
+            make_head_neutral(
+                training.model,
+                float(np.average(training.train.truth, weights=training.sample_weights)),
+            )
+        self.network = CaptionNetwork(
+            training.model.to(device),
+            padded_to=training.recipe.padded_to,
+            exact=not training.recipe.bfloat16,
         ).eval()
-        self.frozen = freeze(job.model, job.recipe)
-        self.state = State(job.model, make_optimizer(job.model, job.recipe))
+        self.frozen = freeze(training.model, training.recipe)
+        self.state = State(training.model, make_optimizer(training.model, training.recipe))
         self.replica: nn.Module = self.network
         if self.workers > 1:
             self.replica = nn.parallel.DistributedDataParallel(
@@ -126,14 +129,15 @@ class _Learner:
 
     def learn(self, batch: Rows, steps: int) -> Tensor:
         """Take the next of `steps` steps. The value is the mean loss of this worker's captions."""
-        job, state = self.job, self.state
-        set_learning_rate(state.optimizer, job.recipe, state.step, steps)
-        tokens = self._disturb(job.train.tokens[batch], state.step < steps * (1 - job.recipe.calm))
+        training, state = self.training, self.state
+        set_learning_rate(state.optimizer, training.recipe, state.step, steps)
+        has_dropout = state.step < steps * (1 - training.recipe.no_dropout_share)
+        tokens = self._with_dropout(training.train.tokens[batch], has_dropout)
         share = np.arange(self.rank, len(batch), self.workers)
         rows = share if len(share) else np.arange(1)  # With no weight: all must join in each step.
-        truth = to_device(job.train.truth[batch[rows]].astype(np.float32), self.device)
+        truth = to_device(training.train.truth[batch[rows]].astype(np.float32), self.device)
         logits = self.replica(tokens[rows])
-        if job.task == "regression":
+        if training.task == "regression":
             loss = functional.mse_loss(logits.sigmoid(), truth)
         else:
             loss = functional.binary_cross_entropy_with_logits(logits, truth)
@@ -144,32 +148,64 @@ class _Learner:
         state.step += 1
         return loss.detach()
 
-    def _disturb(self, tokens: Tokens, is_noisy: bool) -> Tokens:
+    def _with_dropout(self, tokens: Tokens, has_dropout: bool) -> Tokens:
         """Seed this step's dropout, in the layers that learn, and leave out its words."""
-        if self.network.training != is_noisy:
-            self.network.train(is_noisy)
+        if self.network.training != has_dropout:
+            self.network.train(has_dropout)
             for module in self.frozen:
                 module.eval()
-        if not is_noisy:
+        if not has_dropout:
             return tokens
-        seed = (self.job.seed, self.state.step)
+        seed = (self.training.seed, self.state.step)
         torch.manual_seed(np.random.SeedSequence((*seed, self.rank)).generate_state(1)[0])
-        share = self.job.recipe.word_dropout
+        share = self.training.recipe.word_dropout
         return tokens.thinned(share, np.random.default_rng(seed)) if share else tokens
 
     def validate(self, number: int) -> Epoch:
         """The figures on val."""
-        task, (tokens, truth) = self.job.task, self.job.val
+        task, (tokens, truth) = self.training.task, self.training.val
         share = np.arange(self.rank, len(tokens), self.workers)
         predictions = np.zeros(len(tokens))
         predictions[share] = self.network.predict(tokens[share])
-        if self.workers > 1:
-            total = torch.from_numpy(predictions).to(self.device)
-            dist.all_reduce(total)
-            predictions = total.cpu().numpy()
+        predictions = self.sum_over_workers(predictions)
         loss = _finite(float(metrics.losses(task, predictions, truth).mean()))
         accuracy = float(np.mean((predictions > 0.5) == truth))
         return Epoch(number, loss, accuracy if task == "classification" else None)
+
+    def sum_over_workers(self, values: metrics.Floats) -> metrics.Floats:
+        """All must call this together."""
+        if self.workers == 1:
+            return values
+        total = torch.from_numpy(values).to(self.device)
+        dist.all_reduce(total)
+        return np.asarray(total.cpu())
+
+
+class _Meter:
+    """Workers' clocks differ, so at each report they agree on how many steps precede the next."""
+
+    def __init__(self, learner: _Learner, checkpoint_seconds: float) -> None:
+        self.losses: list[Tensor] = []
+        self._learner, self._checkpoint_seconds, self._steps = learner, checkpoint_seconds, 1
+        self._read_at = self._saved_at = time.monotonic()
+
+    @property
+    def is_due(self) -> bool:
+        return len(self.losses) >= self._steps
+
+    def read(self, captions: int, epoch: Epoch | None = None) -> Progress:
+        learner, steps = self._learner, len(self.losses)
+        loss = torch.stack(self.losses).mean().item() if steps else 0.0
+        seconds = time.monotonic() - self._read_at
+        loss, seconds = learner.sum_over_workers(np.array([loss, seconds])) / learner.workers
+        interval = min(_SECONDS_BETWEEN_REPORTS, self._checkpoint_seconds)
+        self.losses, self._steps = [], int(steps * interval / max(seconds, 1e-3))
+        progress = Progress(captions, _finite(float(loss)), epoch)
+        self._read_at = time.monotonic()
+        if learner.rank == 0 and self._read_at - self._saved_at >= self._checkpoint_seconds:
+            self._saved_at = self._read_at
+            return progress._replace(checkpoint=learner.state.to_checkpoint())
+        return progress
 
 
 def _finite(loss: float) -> float:

@@ -13,8 +13,8 @@ def make_optimizer(model: Any, recipe: Recipe) -> torch.optim.AdamW:
     head = set(_head(model).parameters())
     body = [p for p in model.parameters() if p.requires_grad and p not in head]
     groups = [
-        {"params": body, "speed": 1},
-        {"params": _head(model).parameters(), "speed": recipe.head_speed},
+        {"params": body, "lr_factor": 1},
+        {"params": _head(model).parameters(), "lr_factor": recipe.head_lr_factor},
     ]
     return torch.optim.AdamW(groups, eps=1e-8, fused=recipe.padded_to is None or None)
 
@@ -42,7 +42,7 @@ def set_learning_rate(optimizer: torch.optim.AdamW, recipe: Recipe, step: int, s
     warmup = int(recipe.warmup * steps)
     share = (step + 1) / warmup if step < warmup else (steps - step) / (steps - warmup)
     for group in optimizer.param_groups:
-        group["lr"] = recipe.learning_rate * share * group["speed"]
+        group["lr"] = recipe.learning_rate * share * group["lr_factor"]
 
 
 def _head(model: Any) -> nn.Linear:

@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors import torch as safetensors
 from torch import Tensor, nn
 
-from vcray.captions.training.events import Checkpoint, Epoch, best_epoch
+from vcray.captions.training.progress import Epoch, best_epoch
 from vcray.errors import VcrayError
 
 
@@ -28,7 +28,7 @@ class State:
         if best_epoch(self.epochs) is epoch:
             self.best = {name: p.detach().to("cpu", copy=True) for name, p in self._learning()}
 
-    def to_checkpoint(self) -> Checkpoint:
+    def to_checkpoint(self) -> bytes:
         """Frozen weights are left out, as the base model has them."""
         tensors = {
             "step": torch.tensor(self.step),
@@ -39,12 +39,12 @@ class State:
             tensors[f"weights/{name}"] = parameter.detach()
             for kind, value in self.optimizer.state[parameter].items():
                 tensors[f"optimizer/{name}/{kind}"] = value
-        return Checkpoint(safetensors.save(tensors))
+        return safetensors.save(tensors)
 
-    def restore(self, checkpoint: Checkpoint) -> None:
+    def restore(self, checkpoint: bytes) -> None:
         """Go back to where `to_checkpoint` was called."""
         try:
-            tensors = safetensors.load(checkpoint.content)
+            tensors = safetensors.load(checkpoint)
         except SafetensorError as error:
             raise VcrayError("The checkpoint is damaged. Train afresh with --overwrite.") from error
 

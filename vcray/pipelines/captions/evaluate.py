@@ -1,19 +1,15 @@
 """A model and the baseline on one split of a data set: a row for each, overall and by domain."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from vcray.captions.baseline import fit_baseline
 from vcray.captions.domains import select
-from vcray.captions.evaluation import by_domain, threshold_of
-from vcray.captions.metrics import Floats
-from vcray.captions.recipes import Task
+from vcray.captions.evaluation import baseline_predictor, evaluate
 from vcray.captions.settings import ALL
-from vcray.captions.tokens import Texts
+from vcray.captions.tokens import Rows
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.inputs import Dataset, read_model
 from vcray.pipelines.captions.masking import mask
@@ -76,34 +72,22 @@ def evaluate_run(
 
 def _figures(model: "Model", data: Dataset, split: str, device: Device) -> pa.Table:
     domain = model.domain if model.domain in data.splits["train"].domains else ALL
-    selection = select(data.splits, model.task, domain)
-    if selection.lack:  # In another data set than the model's own.
-        selection = select(data.splits, model.task, ALL)
-    train, val = data.examples("train")[selection.train], data.examples("val")[selection.val]
+    learn_from = select(data.splits, model.task, domain)
+    if learn_from.lack:  # In another data set than the model's own.
+        learn_from = select(data.splits, model.task, ALL)
+
+    def captions(name: str, rows: Rows) -> Any:
+        return data.examples(name).captions[rows]
+
     predictors = {
-        "encoder": lambda captions: predict_here(model, captions, device),
-        "tfidf": fit_baseline(model.task, train, val, selection.chances),
+        "encoder": lambda name, rows: predict_here(model, captions(name, rows), device),
+        "tfidf": baseline_predictor(model.task, data.splits, learn_from, captions),
     }
     cell: dict[str, Any] = {"task": model.task, "seed": model.seed}
     cell |= {"trained_on": model.domain, "level": model.masking.level}
     rows = [
         {"model": name, **cell, **row}
         for name, predict in predictors.items()
-        for row in rows_by_domain(model.task, predict, data, split)
+        for row in evaluate(model.task, predict, data.splits, [split])[0]
     ]
     return pa.Table.from_pylist(rows, SCHEMA)
-
-
-def rows_by_domain(
-    task: Task, predict: Callable[[Texts], Floats], data: Dataset, split: str
-) -> Iterator[dict[str, Any]]:
-    """One predictor's figures. A regression model's threshold always comes from val."""
-    examples = data.examples(split).for_task(task)
-    predictions = predict(examples.captions)
-    if task == "classification" or split == "val":
-        threshold = threshold_of(task, predictions, examples.labels)
-    else:
-        val = data.examples("val").for_task("classification")
-        threshold = threshold_of(task, predict(val.captions), val.labels)
-    for row in by_domain(task, predictions, data.splits[split], threshold):
-        yield {"split": split, **row}

@@ -27,11 +27,13 @@ from vcray.storage.dataset import digest
 from vcray.storage.output import Output
 from vcray.storage.run_folder import RunFolder
 from vcray.storage.stores import PathLike, locate
+from vcray.system.threads import map_ahead
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
 
 _CAPTIONS_PER_PART, _MOST_PARTS = 4096, 4096
+_THREADS = 16
 
 
 def predict_rows(
@@ -95,12 +97,11 @@ def predict_run(
         f"_part-{start}.float64": rows["caption"].slice(start, size)
         for start in range(0, len(rows), size)
     }
-    done = {name: folder.read(name) for name in parts if name in folder.files}
-    todo = {name: captions for name, captions in parts.items() if name not in done}
-    cut = _predict_on_ray(model, todo, done, folder, placement) if todo else 0
-    say_cut(cut, model)
-
-    predictions = np.frombuffer(b"".join(done[name] for name in parts), "<f8")
+    if todo := {name: captions for name, captions in parts.items() if name not in folder.files}:
+        _predict_on_ray(model, todo, folder, placement)
+    else:
+        folder.begin()
+    predictions = np.frombuffer(b"".join(map_ahead(folder.read, parts, _THREADS)), "<f8")
     table = _with_predictions(rows, predictions, model, settings)
     folder.write_table(TABLE, table)
     folder.finish({"captions": len(rows)}, {"predict": time.monotonic() - started}, PARTS)
@@ -108,28 +109,23 @@ def predict_run(
 
 
 def _predict_on_ray(
-    model: "Model",
-    todo: dict[str, pa.ChunkedArray],
-    done: dict[str, bytes],
-    folder: Output,
-    placement: Placement,
-) -> int:
-    """Add each part to the folder and to `done` as it comes. The value is how many were cut."""
+    model: "Model", todo: dict[str, pa.ChunkedArray], folder: Output, placement: Placement
+) -> None:
     total, cut = sum(map(len, todo.values())), 0
     say_starting(f"for {total:,} captions")
     from vcray.pipelines.captions.predict_on_ray import predict_on_ray
     from vcray.pipelines.resources import find_resources
     from vcray.pipelines.runtime import ray_session
+    from vcray.pipelines.shared_storage import require_shared
 
     with ray_session(placement.address, None) as on_cluster, progress(total, "captions") as advance:
         resources = find_resources(placement, on_cluster, elastic=True)
+        require_shared([], folder.location)
         folder.begin()
-        for part in predict_on_ray(model, todo, resources, on_cluster):
-            done[part.name] = part.predictions
-            folder.write(part.name, part.predictions)
-            cut += part.cut
-            advance(len(todo[part.name]))
-    return cut
+        for counts in predict_on_ray(model, todo, folder, resources, on_cluster):
+            cut += counts["cut"]
+            advance(counts["captions"])
+    say_cut(cut, model)
 
 
 def _with_predictions(

@@ -1,4 +1,4 @@
-"""An importance run: read and check the scenes, run the study on Ray, and store what it gives."""
+"""An importance run: read and check the scenes, and have a Ray task study them."""
 
 import re
 import time
@@ -11,7 +11,7 @@ from vcray.datasets.coco_objects import CocoObjects
 from vcray.importance.samples import sample_scenes
 from vcray.importance.settings import ImportanceSettings
 from vcray.importance.split import SceneSplit, split_by_class
-from vcray.pipelines.importance.files import FILES, KIND, MODELS
+from vcray.pipelines.importance.files import FILES, KIND
 from vcray.pipelines.session import one_session, say_starting
 from vcray.storage.output import Output
 from vcray.storage.run_folder import REPORT
@@ -69,33 +69,22 @@ class ImportanceRun:
         folder.expect({data.location: len(scenes.sizes)}, digests)
         split = split_by_class(scenes, sentences, settings)
         inputs = scenes, sentences, data.described, split, settings
-        self._samples = sample_scenes(sentences, split.test, data.pictures, settings.seed)
-        self._counts = _counts(data, split)
-        if folder.is_new:  # Finds a folder that cannot be written before the long work.
-            folder.begin()
-        self._seconds_to_read = time.monotonic() - started
+        samples = sample_scenes(sentences, split.test, data.pictures, settings.seed)
 
         say_starting(f"to study {len(scenes.sizes):,} scenes")
-        from vcray.pipelines.importance.task import StudyTask
+        from vcray.pipelines.importance.task import Destination, StudyTask
 
-        self._task = StudyTask(inputs, address)
+        destination = Destination(folder, samples, _counts(data, split), time.monotonic() - started)
+        self._task = StudyTask(inputs, destination, address)
 
     def is_ready(self) -> bool:
         """Whether `finish` would not have to wait."""
         return not self._task or self._task.has_ended()
 
     def finish(self) -> None:
-        """Wait for the task, and store what it gives."""
-        if not self._task:
-            return
-        (study, seconds), self._task = self._task.result(), None
-        timings = {"read": self._seconds_to_read, "study": seconds}
-        self.folder.begin()  # An earlier run was whole until now.
-        for name, table in (study.tables._asdict() | {"samples": self._samples}).items():
-            self.folder.write_table(name, table)
-        for rule, model in study.models.items():
-            self.folder.write(MODELS[rule], model)
-        self.folder.finish(self._counts, timings)
+        """Wait until the task has stored its results."""
+        if self._task:
+            self._task.wait()
 
 
 def _counts(data: DataSet, split: SceneSplit) -> dict[str, int]:

@@ -13,7 +13,7 @@ from vcray.progress import say
 from vcray.storage.catalog import COCO_IMPORTANCE, STAGES
 from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
-from vcray.storage.output import open_output
+from vcray.storage.output import Output
 from vcray.storage.record import RunRecord, record_of
 from vcray.storage.replacement import Replacement
 from vcray.storage.run_folder import REPORT
@@ -35,8 +35,8 @@ class StudyFolder:
     def __init__(self, location: str, settings: StudySettings | None, overwrite: bool) -> None:
         self.location, self._overwrite = location, overwrite
         own = re.compile(re.escape(REPORT))
-        earlier, _ = open_output(location, KIND, own, _FOLDERS, overwrite=overwrite)
-        self._claim, self._is_claimed = Claim(location, earlier), False
+        output = Output(location, KIND, own, None, overwrite, _FOLDERS)
+        earlier, self._claim, self._is_claimed = output.found, output.claim, False
         self._record = earlier or RunRecord(kind=KIND, settings={}, inputs={})
         # To forget the settings file must not cost the models.
         self.settings = settings or StudySettings.of(**{} if overwrite else self._record.settings)

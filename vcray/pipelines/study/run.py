@@ -9,15 +9,16 @@ from vcray.captions.recipes import Task
 from vcray.datasets.captions.coco_layout import find_layout
 from vcray.pipelines.captions.grid.folder import grid_files
 from vcray.pipelines.captions.grid.run import GridResult, grid_run
+from vcray.pipelines.captions.model_folder import model_files
 from vcray.pipelines.captions.split import SplitResult, split_run
-from vcray.pipelines.captions.train import TrainResult, model_files, train_run
+from vcray.pipelines.captions.train import TrainResult, train_run
 from vcray.pipelines.placement import GridPlacement, Placement
 from vcray.pipelines.score.run import score_run
 from vcray.pipelines.score.summary import Summary
 from vcray.pipelines.session import one_session
-from vcray.pipelines.study.beside import ImportanceBeside
 from vcray.pipelines.study.checks import check_all
 from vcray.pipelines.study.folder import REPORTS, StudyFolder
+from vcray.pipelines.study.importance import ImportanceStages
 from vcray.progress import say
 from vcray.storage.catalog import COCO_IMPORTANCE, STAGES
 from vcray.storage.stores import store_of
@@ -54,13 +55,7 @@ def study_run(
         check_all(coco, scenes, folder, for_training)
         folder.begin()
     layout = find_layout(coco)
-    importance = ImportanceBeside(folder, coco, scenes, address)
-
-    def announced(name: str) -> str:
-        importance.store_if_ready()
-        say(f"== {name}")
-        return name
-
+    importance = ImportanceStages(folder, coco, scenes, address)
     score = partial(
         score_run,
         inputs=layout.images,
@@ -68,11 +63,11 @@ def study_run(
         address=address,
         device="cpu" if placement.device == "cpu" else "auto",  # So never a cluster's GPUs.
     )
-    scores = folder.run(announced("scores"), score).summary
+    scores = folder.run(_announced("scores"), score).summary
     split = partial(
         split_run, folder.stage("scores"), layout.annotations, test=None, settings=settings.split
     )
-    dataset = folder.run(announced("dataset"), split)
+    dataset = folder.run(_announced("dataset"), split)
     models = {}
     for task in get_args(Task):
         train = partial(
@@ -82,7 +77,7 @@ def study_run(
             placement=for_training,
             checkpoint_seconds=checkpoint_seconds,
         )
-        models[task] = folder.run_keeping_earlier(announced(f"models/{task}"), train, model_files)
+        models[task] = folder.run_keeping_earlier(_announced(f"models/{task}"), train, model_files)
     trials = partial(
         grid_run,
         folder.stage("dataset"),
@@ -91,12 +86,17 @@ def study_run(
         dry_run=False,
     )
     grid = folder.run_keeping_earlier(
-        announced("grid"), trials, grid_files, is_complete=lambda result: not result.failed
+        _announced("grid"), trials, grid_files, is_complete=lambda result: not result.failed
     )
-    inputs = {coco: scores.counts["images"]} | importance.store()
+    inputs = {coco: scores.counts["images"]} | importance.finish()
     reports = _write_reports(folder, report)
     folder.finish(inputs, {"images": scores.scored, "captions": len(dataset.table)})
     return StudyResult(folder.location, scores, dataset, models, grid, reports)
+
+
+def _announced(stage: str) -> str:
+    say(f"== {stage}")
+    return stage
 
 
 def _write_reports(folder: StudyFolder, report: Report) -> list[str]:

@@ -1,8 +1,7 @@
-"""A grid's folder. Only the driver writes to it, so workers need no disk or bucket in common."""
+"""A grid's folder. Trials write their losses and models, and the driver their rows."""
 
 import re
 import time
-from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -10,41 +9,43 @@ from vcray.captions.settings import GridSettings
 from vcray.pipelines.captions.grid import tables
 from vcray.pipelines.captions.grid.plan import Cell, spell_out
 from vcray.pipelines.captions.inputs import Dataset
-from vcray.pipelines.captions.train import model_files
+from vcray.pipelines.captions.model_folder import model_files
 from vcray.storage.file import File, join
-from vcray.storage.output import Output, open_output
+from vcray.storage.output import LOGS, Output, files_in, open_output
 from vcray.storage.record import RECORD, RunRecord
 from vcray.storage.stores import PathLike, store_of
 
 KIND = "grid"
 _OF_DATA = {"sizes": tables.sizes, "histogram": tables.histogram}
 _FILES = [f"{name}.parquet" for name in (*_OF_DATA, *tables.BY_CELL)]
-_OWN = re.compile("|".join(map(re.escape, _FILES)))
+_OWN = re.compile("|".join(map(re.escape, [*_FILES, LOGS])))
 _MODELS = "models"
 _QUICK_SECONDS, _SHARE_OF_TIME = 0.5, 0.1
 
 
-class GridFolder(Output):
+class GridFolder:
     """It holds every cell that any command has asked for."""
 
     def __init__(
         self, output: PathLike, settings: GridSettings, data: Dataset, overwrite: bool
     ) -> None:
-        super().__init__(output, KIND, _OWN, settings, overwrite)
+        self.output = folder = Output(output, KIND, _OWN, settings, overwrite)
         self._data, self._has_news, self._due = data, False, 0.0
-        self.expect({data.location: len(data.table)}, {"data set": data.digest})
-        if self.earlier:
-            both = spell_out(_union(settings, GridSettings.of(**self.earlier.settings)), data)
-            self.record = self.record.model_copy(update={"settings": both.model_dump()})
+        folder.expect({data.location: len(data.table)}, {"data set": data.digest})
+        if folder.earlier:
+            both = spell_out(_union(settings, GridSettings.of(**folder.earlier.settings)), data)
+            folder.record = folder.record.model_copy(update={"settings": both.model_dump()})
         self._rows: dict[str, dict[Cell, tables.Rows]] = {name: {} for name in tables.BY_CELL}
         for name, by_cell in self._rows.items():
-            for row in self.read_table(name).to_pylist() if f"{name}.parquet" in self.files else []:
+            for row in (
+                folder.read_table(name).to_pylist() if f"{name}.parquet" in folder.files else []
+            ):
                 by_cell.setdefault(Cell.of(row), []).append(row)
 
     @property
     def is_whole(self) -> bool:
         """Whether the last command ended, and no table has been lost since."""
-        return self.is_finished(*_FILES)
+        return self.output.is_finished(*_FILES)
 
     def has(self, cell: Cell) -> bool:
         """Whether a cell has its rows, from a trial that did not fail."""
@@ -53,13 +54,8 @@ class GridFolder(Output):
 
     def has_model(self, cell: Cell) -> bool:
         """Whether a cell's weights were kept."""
-        record = RunRecord.find(self.model_of(cell)) if self.earlier else None
+        record = RunRecord.find(model_of(self.output, cell)) if self.output.earlier else None
         return bool(record and record.finished)
-
-    def model_of(self, cell: Cell) -> str:
-        """Where a cell's weights are kept."""
-        name = f"{cell.task}-{quote(cell.trained_on, safe='')}-level{cell.level}-seed{cell.seed}"
-        return join(self.location, f"{_MODELS}/{name}")
 
     def table(self, name: str) -> pa.Table:
         """One of the tables with rows by cell, in an order that no timing changes."""
@@ -68,16 +64,16 @@ class GridFolder(Output):
 
     def begin(self) -> None:
         """Also remove the models of a grid that this one replaces."""
-        if self.found and not self.earlier:
-            self.claim.confirm()
-            for file in _kept_models(self.location):
-                self._store.delete(file.location)
-        super().begin()
+        if self.output.found and not self.output.earlier:
+            self.output.claim.confirm()
+            for file in _kept_models(self.output.location):
+                store_of(file.location).delete(file.location)
+        self.output.begin()
 
-    def add(self, outcomes: list[tables.Outcome]) -> None:
+    def add(self, outcomes: list[tables.TrialRows]) -> None:
         """Take these trials' rows in place of any that their cells had."""
         for name, by_cell in self._rows.items():
-            for cell, rows, _ in outcomes:
+            for cell, rows in outcomes:
                 by_cell[cell] = [cell._asdict() | row for row in rows.get(name, [])]
         self._has_news = True
         self.write_rows_if_due()
@@ -92,20 +88,25 @@ class GridFolder(Output):
         if self._has_news:
             started, self._has_news = time.monotonic(), False
             for name in self._rows:
-                self.write_table(name, self.table(name))
+                self.output.write_table(name, self.table(name))
             seconds = time.monotonic() - started
             self._due = started + seconds / _SHARE_OF_TIME if seconds > _QUICK_SECONDS else 0
 
     def end(self, timings: dict[str, float]) -> None:
         """Describe the data set for the report, count the cells, and mark the grid finished."""
         for name, describe in _OF_DATA.items():
-            self.write_table(name, describe(self._data))
-        self.finish(tables.count_cells(self.table("trials")), timings)
+            self.output.write_table(name, describe(self._data))
+        self.output.finish(tables.count_cells(self.table("trials")), timings)
+
+
+def model_of(grid: Output, cell: Cell) -> str:
+    """Where a cell's weights are kept."""
+    return join(grid.location, f"{_MODELS}/{cell.name}")
 
 
 def grid_files(folder: str) -> list[File]:
     """What vcray wrote in a grid's folder, but for its record."""
-    return _kept_models(folder) + open_output(folder, KIND, _OWN, overwrite=True)[1]
+    return [*_kept_models(folder), *files_in(open_output(folder, KIND, _OWN, overwrite=True)[1])]
 
 
 def _kept_models(grid: str) -> list[File]:

@@ -6,7 +6,7 @@ import ray
 import torch
 
 from vcray.captions.training.memory import training_bytes
-from vcray.pipelines.captions.grid.parcel import Parcel
+from vcray.pipelines.captions.grid.inputs import TrialInputs
 from vcray.pipelines.captions.train import recipe_of
 from vcray.system.hardware import find_device, has_bfloat16
 
@@ -34,14 +34,14 @@ def _gpu_here() -> Gpu | None:
     return Gpu(torch.cuda.mem_get_info(device)[0], has_bfloat16(device))
 
 
-def share_of(gpu: Gpu | None, parcel: Parcel) -> float:
+def share_of(gpu: Gpu | None, inputs: TrialInputs) -> float:
     """A quarter, a third, a half or all of it."""
     if gpu is None:
         return 1 / _MOST_TRIALS
-    encoder, needs = parcel.base.model.encoder, []
-    for cell in parcel.cells:
-        rows = parcel.splits["train"].rows(cell.task, cell.trained_on)
-        recipe = recipe_of(parcel.settings.for_trial(*cell), len(rows), encoder.config.hidden_size)
-        lengths = parcel.texts[cell.level]["train"].tokens.lengths[rows]
+    encoder, needs = inputs.base.model.encoder, []
+    for cell in inputs.cells:
+        rows = inputs.splits["train"].rows(cell.task, cell.trained_on)
+        recipe = recipe_of(inputs.settings.for_trial(*cell), len(rows), encoder.config.hidden_size)
+        lengths = inputs.texts[cell.level]["train"].tokens.lengths[rows]
         needs.append(training_bytes(encoder, recipe, lengths, has_bfloat16=gpu.has_bfloat16))
     return 1 / min(max(gpu.free_bytes // max(needs), 1), _MOST_TRIALS)

@@ -2,6 +2,7 @@
 
 from itertools import product
 from typing import Any, NamedTuple, get_args
+from urllib.parse import quote
 
 from vcray.captions.domains import select
 from vcray.captions.hypernyms.masking import LEVELS
@@ -25,6 +26,11 @@ class Cell(NamedTuple):
     def of(cls, row: dict[str, Any]) -> "Cell":
         """The cell that a row belongs to."""
         return cls(*(row[name] for name in cls._fields))
+
+    @property
+    def name(self) -> str:
+        """That of its trial in Tune, its run in TensorBoard and its model's folder."""
+        return f"{self.task}-{quote(self.trained_on, safe='')}-level{self.level}-seed{self.seed}"
 
     def __str__(self) -> str:
         return f"{self.task} on {self.trained_on}, level {self.level}, seed {self.seed}"

@@ -1,37 +1,31 @@
 """A grid: plan the trials, subtract the finished ones, run the rest, and store each as it ends."""
 
 import time
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from operator import eq
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pyarrow as pa
 
-from vcray.captions.domains import select
 from vcray.captions.settings import GridSettings
 from vcray.errors import VcrayError
 from vcray.pipelines.captions.grid.folder import GridFolder
-from vcray.pipelines.captions.grid.messages import Failed, Reached
-from vcray.pipelines.captions.grid.plan import Trial, plan, spell_out
+from vcray.pipelines.captions.grid.plan import Cell, Trial, plan, spell_out
 from vcray.pipelines.captions.grid.tables import (
     EVALUATED,
     FAILED,
-    Outcome,
+    TrialRows,
     count_cells,
     without_model,
 )
 from vcray.pipelines.captions.inputs import Dataset
 from vcray.pipelines.captions.masking import require_data
-from vcray.pipelines.captions.train import find_base, model_folder, publish
-from vcray.pipelines.placement import GridPlacement
+from vcray.pipelines.captions.train import find_base
+from vcray.pipelines.placement import GridPlacement, check_callbacks
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
 from vcray.storage.stores import PathLike
-
-if TYPE_CHECKING:
-    from vcray.pipelines.captions.grid.on_ray import Slots
-    from vcray.pipelines.captions.grid.parcel import Parcel
 
 
 @dataclass(frozen=True)
@@ -62,6 +56,7 @@ def grid_run(
     *,
     overwrite: bool,
     dry_run: bool,
+    callbacks: Sequence[Any] = (),
 ) -> GridResult:
     """Bring the output folder to a grid that has these cells, beside any that it had."""
     started = time.monotonic()
@@ -79,100 +74,87 @@ def grid_run(
     ]
     lacking = [without_model(t, data, t.lack) for t in planned if t.lack and not folder.has(t.cell)]
 
-    failed = 0
+    failed: list[Cell] = []
     if not dry_run and (todo or lacking or not folder.is_whole):
         if todo:
-            failed = _run(todo, len(trainable), lacking, data, settings, placement, folder)
+            failed = _run(
+                todo, len(trainable), lacking, data, settings, placement, folder, callbacks
+            )
         else:
             folder.begin()
             folder.add(lacking)
         folder.end({"grid": time.monotonic() - started})
         if trainable and not any(folder.has(trial.cell) for trial in trainable):
-            raise VcrayError(f"Every trial failed. The reasons are in {folder.location}.")
-    return GridResult(planned, todo, folder.table("results"), folder.table("trials"), failed)
+            raise VcrayError(f"Every trial failed. The reasons are in {folder.output.location}.")
+    return GridResult(planned, todo, folder.table("results"), folder.table("trials"), len(failed))
 
 
 def _run(
     todo: list[Trial],
     asked_for: int,
-    lacking: list[Outcome],
+    lacking: list[TrialRows],
     data: Dataset,
     settings: GridSettings,
     placement: GridPlacement,
     folder: GridFolder,
-) -> int:
-    """The value is how many trials failed."""
-    from vcray.pipelines.captions.grid.on_ray import find_slots
-    from vcray.pipelines.captions.grid.parcel import Base, Parcel
+    callbacks: Sequence[Any],
+) -> list[Cell]:
+    """The value is the cells whose trials failed."""
+    from ray.tune import Callback
+
+    from vcray.pipelines.captions.grid.inputs import Base, TrialInputs
+    from vcray.pipelines.captions.grid.on_ray import find_slots, run_trials
     from vcray.pipelines.resources import check_resources
     from vcray.pipelines.runtime import ray_session
+    from vcray.pipelines.shared_storage import require_shared
 
-    cells = [trial.cell for trial in todo]
+    check_callbacks(callbacks, Callback, "ray.tune.Callback")
+    cells, failed = [trial.cell for trial in todo], list[Cell]()
     require_data([settings.masking_at(cell.level) for cell in cells])
     base = Base.load(settings, {cell.seed for cell in cells})
     say_starting(f"for {len(todo):,} of {asked_for:,} trials")
     with ray_session(placement.address, None) as on_cluster:
         check_resources(placement.model_copy(update={"workers": None}), on_cluster)
-        parcel = Parcel.of(settings, cells, base, data)
+        inputs = TrialInputs.of(settings, folder.output, cells, base, data)
         # By the trials asked for, not those left: a resumed trial then has the same threads.
-        slots = find_slots(placement, on_cluster, asked_for, parcel)
+        slots = find_slots(placement, on_cluster, asked_for, inputs)
+        require_shared([], folder.output.location)
         folder.begin()
         if lacking:
             folder.add(lacking)
-        try:
-            return _watch(todo, parcel, slots, data, folder)
-        finally:
-            folder.write_rows()
-
-
-def _watch(
-    todo: list[Trial], parcel: "Parcel", slots: "Slots", data: Dataset, folder: GridFolder
-) -> int:
-    from vcray.pipelines.captions.grid.on_ray import run_trials
-
-    say(f"Running trials, {slots}")
-    numbers = {trial.cell: number for number, trial in enumerate(todo)}
-    sizes = [
-        trial.passes + sum(len(data.splits[name].rows(trial.cell.task)) for name in EVALUATED)
-        for trial in todo
-    ]
-    reached, failed = [0] * len(todo), 0
-    with (
-        reported_progress(sum(sizes), "captions") as reach,
-        closing(run_trials(parcel, slots)) as news,
-    ):
-        for message in news:
-            match message:
-                case Reached(number, captions):
-                    pass
-                case Failed(number, reason):
-                    captions, cell = sizes[number], todo[number].cell
-                    say(f"Failed: {cell}: {reason}")
-                    failed += 1
-                    if not folder.has(cell):  # Else it ran again only for its weights.
-                        folder.add([without_model(todo[number], data, FAILED + reason)])
-                case Outcome(cell):
-                    number, captions = numbers[cell], sizes[numbers[cell]]
-                    _keep_model(message, parcel, data, folder)
-                    folder.add([message])
-                case str():
-                    say(message)
-                    continue
-            if captions > reached[number]:
-                reached[number] = captions
-                ended = sum(map(eq, reached, sizes))
-                reach(sum(reached), f"{ended:,} of {len(todo):,} trials done")
-            folder.write_rows_if_due()
+        say(f"Running trials, {slots}")
+        with _storing_reports(todo, data, folder, failed) as on_report:
+            run_trials(inputs, slots, on_report, callbacks)
     return failed
 
 
-def _keep_model(outcome: Outcome, parcel: "Parcel", data: Dataset, folder: GridFolder) -> None:
-    from vcray.pipelines.captions.grid.trial import job_in
+@contextmanager
+def _storing_reports(
+    todo: list[Trial], data: Dataset, folder: GridFolder, failed: list[Cell]
+) -> Iterator[Callable[[Cell, dict[str, Any]], None]]:
+    """Show the trials' progress, store their rows, and add those that fail to `failed`."""
+    trials = {trial.cell: trial for trial in todo}
+    sizes = {
+        cell: trial.passes + sum(len(data.splits[name].rows(cell.task)) for name in EVALUATED)
+        for cell, trial in trials.items()
+    }
+    reached = dict.fromkeys(trials, 0)
 
-    if outcome.trained:
-        cell, (about,) = outcome.cell, outcome.rows["trials"]
-        model, settings = parcel.start(cell)
-        job = job_in(parcel, model, settings, select(data.splits, cell.task, cell.trained_on))
-        kept = model_folder(folder.model_of(cell), settings, data, overwrite=True)
-        kept.begin()
-        publish(kept, model, job, outcome.trained, data, {"train": about["train_seconds"]})
+    def on_report(cell: Cell, report: dict[str, Any]) -> None:
+        if "rows" in report:
+            folder.add([TrialRows(cell, report["rows"])])
+        elif "error" in report:
+            say(f"Failed: {cell}: {report['error']}")
+            failed.append(cell)
+            if not folder.has(cell):  # Else it ran again only for its weights.
+                folder.add([without_model(trials[cell], data, FAILED + report["error"])])
+        reached[cell] = max(reached[cell], report.get("captions", sizes[cell]))
+        ended = len(reached.items() & sizes.items())
+        reach(sum(reached.values()), f"{ended:,} of {len(todo):,} trials done")
+        folder.write_rows_if_due()
+
+    try:
+        with reported_progress(sum(sizes.values()), "captions") as reach:
+            yield on_report
+    finally:
+        folder.write_rows()

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from vcray.captions.training.events import Trained
 from vcray.pipelines.captions import evaluate
 from vcray.pipelines.captions.grid.plan import Cell, Trial
 from vcray.pipelines.captions.inputs import Dataset
@@ -36,15 +35,14 @@ BY_CELL = {
 }
 
 
-class Outcome(NamedTuple):
-    """A trial's rows for each table, without the cell's columns, and its weights if wanted."""
+class TrialRows(NamedTuple):
+    """A trial's rows for each table, without the cell's columns."""
 
     cell: Cell
     rows: dict[str, Rows]
-    trained: Trained | None = None
 
 
-def without_model(trial: Trial, data: Dataset, reason: str) -> Outcome:
+def without_model(trial: Trial, data: Dataset, reason: str) -> TrialRows:
     """The rows that a model would have had, each with the reason."""
     results = [
         {"model": "encoder", "evaluated_on": domain, "split": split, "error": reason}
@@ -53,7 +51,7 @@ def without_model(trial: Trial, data: Dataset, reason: str) -> Outcome:
         for domain in data.splits[split].domains
     ]
     about = {"captions": trial.captions, "epochs": 0, "error": reason}
-    return Outcome(trial.cell, {"trials": [about], "results": results})
+    return TrialRows(trial.cell, {"trials": [about], "results": results})
 
 
 def count_cells(trials: pa.Table) -> dict[str, int]:

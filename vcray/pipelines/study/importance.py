@@ -11,7 +11,7 @@ from vcray.progress import say
 from vcray.storage.catalog import COCO_IMPORTANCE
 
 
-class ImportanceBeside:
+class ImportanceStages:
     """Making one starts the tasks: that on COCO's boxes, and with `scenes` that on clip art."""
 
     def __init__(
@@ -31,17 +31,12 @@ class ImportanceBeside:
             except UnlearnableError as error:
                 self._leave_out(error)
 
-    def store_if_ready(self) -> None:
-        """So that a later failure does not lose them."""
-        for stage in [stage for stage, run in self._running.items() if run.is_ready()]:
-            self._store(stage)
-
-    def store(self) -> dict[str, int]:
-        """Wait for the tasks and store their results. The value is the scenes, for the record."""
+    def finish(self) -> dict[str, int]:
+        """Wait for the tasks. The value is the scenes, for the record."""
         for stage, run in list(self._running.items()):
             if not run.is_ready():
                 say(f"== {stage}, waiting for it")
-            self._store(stage)
+            self._wait(stage)
         return self._inputs
 
     def _boxes_of(self, coco: str) -> CocoObjects:
@@ -62,7 +57,7 @@ class ImportanceBeside:
         self._data[stage] = data
         self._running[stage] = self._folder.run(stage, partial(self._start, stage))
 
-    def _store(self, stage: str) -> None:
+    def _wait(self, stage: str) -> None:
         try:
             self._folder.run(stage, partial(self._finish, stage))
         except UnlearnableError as error:

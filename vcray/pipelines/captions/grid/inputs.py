@@ -1,6 +1,5 @@
-"""What all trials start from. It is made once, by the driver, and read once by each worker."""
+"""What all trials start from. It is made once, by the driver."""
 
-import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from vcray.pipelines.captions.grid.plan import Cell
 from vcray.pipelines.captions.inputs import Dataset, say_cut
 from vcray.pipelines.captions.masking import mask
 from vcray.storage.folders import local_copy
+from vcray.storage.output import Output
 
 
 class Base(NamedTuple):
@@ -49,10 +49,11 @@ class Text(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Parcel:
+class TrialInputs:
     """The base model, the data set, and its captions masked and tokenised at each level."""
 
     settings: GridSettings
+    output: Output
     cells: list[Cell]
     base: Base
     metric: str
@@ -62,7 +63,9 @@ class Parcel:
     texts: dict[int, dict[str, Text]]
 
     @classmethod
-    def of(cls, settings: GridSettings, cells: list[Cell], base: Base, data: Dataset) -> "Parcel":
+    def of(
+        cls, settings: GridSettings, output: Output, cells: list[Cell], base: Base, data: Dataset
+    ) -> "TrialInputs":
         """For the trials of these cells."""
         levels = sorted({cell.level for cell in cells})
         written = [split.examples.captions for split in data.splits.values()]
@@ -77,12 +80,14 @@ class Parcel:
                     pa.array(part, pa.large_string()), base.model.tokenize(part)
                 )
         say_cut(sum(text.tokens.cut for text in texts[levels[0]].values()), base.model)
-        return cls(settings, cells, base, data.metric, data.splits, data.images("val"), texts)
+        return cls(
+            settings, output, cells, base, data.metric, data.splits, data.images("val"), texts
+        )
 
     def start(self, cell: Cell) -> tuple[Model, TrainSettings]:
-        """A cell's model before training, and its settings."""
+        """Make the base model a cell's, before training. Each trial has its own copy of it."""
         settings = self.settings.for_trial(*cell)
-        model = Model(copy.deepcopy(self.base.model.encoder), self.base.model.tokenizer)
+        model = self.base.model
         model.encoder.load_state_dict(self.base.heads[cell.seed], strict=False)
         model.describe(cell.task, self.metric, cell.seed, cell.trained_on, settings.masking)
         return model, settings

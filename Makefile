@@ -24,6 +24,7 @@ bench: install reference
 	$(REFERENCE)/bin/python -m benchmarks.clutter
 	$(BIN)/python -m benchmarks.paths
 	$(BIN)/python -m benchmarks.pipeline
+	$(BIN)/python -m benchmarks.pipeline --only folder tars --metric perceived
 	$(BIN)/python -m benchmarks.listing
 	$(BIN)/python -m benchmarks.million
 	$(BIN)/python -m benchmarks.nodes

@@ -25,7 +25,7 @@ auth:
 head_node_type: head
 available_node_types:
   head:
-    resources: { CPU: 0 } # It runs the drivers, and no task.
+    resources: { CPU: 0 } # It runs the drivers, which only plan, and no task.
     node_config:
       InstanceType: m7a.xlarge
       LaunchTemplate: { LaunchTemplateName: vcray-head, Version: $Latest }

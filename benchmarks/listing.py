@@ -1,96 +1,85 @@
-"""What the driver spends to list a million keys and resume their run.
-
-Every key holds the same tiny image. All but a hundred are given that image's row, as parts of an
-unfinished run; the timed command then lists, subtracts, scores the rest on Ray, and merges.
-"""
+"""The time to list a million keys on S3, from a server that only lists, and takes 100 ms to."""
 
 import argparse
-import io
+import hashlib
+import multiprocessing
 import os
-import tempfile
-import zipfile
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import islice
-from pathlib import Path
+import time
+from bisect import bisect_right
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
 
-import pyarrow as pa
-from PIL import Image
+from vcray.storage import s3
 
-from benchmarks.measure import measure
-from tests.support.s3 import Bucket, S3Server
-from vcray.complexity.settings import ScoreSettings
-from vcray.datasets.images.listing import Listing
-from vcray.pipelines.score.rows import score_contents
-from vcray.pipelines.score.scorers import make_scorer
-from vcray.storage.record import RunRecord
-from vcray.storage.score_folder import ScoreFolder
-from vcray.storage.scores import schema_with
-
-UNSCORED = 100
+LATENCY = 0.1
+NAMES = {
+    "numbered": lambda n: f"{n:012}.jpg",
+    "folders": lambda n: f"{n // 10_000:05}/{n:09}.jpg",
+    "hashed": lambda n: f"{hashlib.md5(b'%d' % n).hexdigest()}.jpg",
+}
 
 
-@contextmanager
-def collection(kind: str, scratch: Path, keys: int, image: bytes) -> Iterator[str]:
-    names = (f"train2017/{number // 10_000:03}/{number:012}.png" for number in range(keys))
-    if kind == "zip":
-        with zipfile.ZipFile(scratch / "images.zip", "w") as archive:
-            for name in names:
-                archive.writestr(name, image)
-        yield str(scratch / "images.zip")
-    elif kind == "folder":
-        for number, name in enumerate(names):
-            path = scratch / name
-            if number % 10_000 == 0:
-                path.parent.mkdir(parents=True)
-                (first := path).write_bytes(image)
-            else:
-                os.link(first, path)
-        yield str(scratch / "train2017")
-    else:
-        with S3Server(scratch) as server, ThreadPoolExecutor(4) as pool:
-            os.environ.update(server.environment)
-            bucket = Bucket(server.client, "benchmark")
-            list(pool.map(lambda name: bucket.put(name, image), names))
-            yield f"{bucket.uri}/train2017"
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, keys: list[str]) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.keys, self.requests = keys, multiprocessing.Value("i", 0)
 
 
-def start_run(images: str, output: Path, keys: int, image: bytes) -> None:
-    settings, folder = ScoreSettings(), ScoreFolder(str(output))
-    folder.schema = schema_with(settings.computed)
-    folder.begin(
-        RunRecord(kind="score", settings=dict(settings), inputs={images: keys}), afresh=True
-    )
-    entries, row = islice(Listing([images]), keys - UNSCORED), None
-    while part := list(islice(entries, 1000)):
-        row = row or next(score_contents([(part[0], image)], make_scorer(settings), 1))
-        rows = [row | {"source": e.source, "image": e.image, "version": e.version} for e in part]
-        folder.add(pa.Table.from_pylist(rows, folder.schema))
+class Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_GET(self) -> None:
+        time.sleep(LATENCY)
+        self.server.requests.value += 1
+        query, keys = dict(parse_qsl(urlsplit(self.path).query)), self.server.keys
+        start = int(
+            query.get("continuation-token", bisect_right(keys, query.get("start-after", "")))
+        )
+        stop = start + int(query.get("max-keys", 1000))
+        contents = "".join(
+            f"<Contents><Key>{key}</Key><LastModified>2027-01-01T00:00:00.000Z</LastModified>"
+            f"<ETag>&quot;{'0' * 32}&quot;</ETag><Size>1</Size>"
+            "<StorageClass>STANDARD</StorageClass></Contents>"
+            for key in keys[start:stop]
+        )
+        body = (
+            f"<ListBucketResult><Name>bucket</Name><NextContinuationToken>{stop}"
+            f"</NextContinuationToken><IsTruncated>{str(stop < len(keys)).lower()}</IsTruncated>"
+            f"{contents}</ListBucketResult>"
+        ).encode()
+        self.send_response_only(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=int, default=1_000_000)
-    parser.add_argument(
-        "--only", nargs="+", choices=["folder", "zip", "S3"], default=["folder", "zip"]
-    )
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=list(NAMES))
     options = parser.parse_args()
-    Image.new("RGB", (4, 4)).save(buffer := io.BytesIO(), "PNG")
+    os.environ.update(AWS_ACCESS_KEY_ID="any", AWS_SECRET_ACCESS_KEY="any")
     for kind in options.only:
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            collection(kind, Path(scratch), options.keys, buffer.getvalue()) as images,
-        ):
-            output = Path(scratch, "run").resolve()
-            start_run(images, output, options.keys, buffer.getvalue())
-            for step in ("resumed", "finished already"):
-                cost = measure("score", images, "-o", output)
-                print(
-                    f"{options.keys:,} keys, {kind}, {step}: "
-                    f"{cost.seconds:.1f} s, driver {cost.driver_mb:.0f} MB",
-                    flush=True,
-                )
+        keys = sorted(f"train2017/{NAMES[kind](number)}" for number in range(options.keys))
+        with Server(keys) as server:
+            process = multiprocessing.get_context("fork").Process(target=server.serve_forever)
+            process.start()
+            try:
+                os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.server_port}"
+                started, cpu = time.perf_counter(), time.process_time()
+                for file, key in zip(s3.walk("s3://bucket/train2017"), keys, strict=True):
+                    assert file.location.endswith(key)
+                seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
+            finally:
+                process.kill()
+        print(
+            f"{len(keys):,} keys, {kind}: {seconds:.1f} s, with {cpu:.1f} s of CPU, in "
+            f"{server.requests.value:,} requests. Page after page would wait "
+            f"{len(keys) / 1000 * LATENCY:.0f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -1,62 +1,92 @@
-"""The rate through Ray beside the rate without, on the same files and cores.
+"""The rate through Ray beside the rate without, on the same COCO photographs and cores.
 
+Tars also go through the plain Ray Data pipeline that a user would write round the same scorer.
 Start-up is set aside by timing each command on a handful of images too, and subtracting.
 """
 
 import argparse
 import os
+import sys
 import tempfile
-import zipfile
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.measure import measure
+from benchmarks.measure import VCRAY, measure, measure_process
 from benchmarks.photographs import coco_files
+from tests.support.pictures import tarred, write_files, zipped
+from tests.support.relay import Relay
 from tests.support.s3 import Bucket, S3Server
 
-FEW = 16
+FEW, TARS = 16, 8
+KINDS = ["folder", "zip", "tars", "folder on S3", "zip on S3", "tars on S3"]
+
+PLAIN = """
+import sys, tempfile
+import ray.data, vcray
+from vcray.pipelines.runtime import ray_session
+
+scorer = vcray.Scorer(column="jpg", only=sys.argv[2:])
+with ray_session(None, None), tempfile.TemporaryDirectory() as output:
+    samples = ray.data.read_webdataset(sys.argv[1], decoder=None)
+    samples.map_batches(scorer, batch_size=64).drop_columns(["jpg"]).write_parquet(output)
+"""
 
 
-def make_inputs(folder: Path, count: int, bucket: Bucket) -> dict[str, object]:
-    folder.mkdir()
-    with zipfile.ZipFile(folder.with_suffix(".zip"), "w") as archive:
-        for number, path in enumerate(islice(cycle(coco_files()), count)):
-            content = path.read_bytes()
-            (folder / f"{number:012}.jpg").write_bytes(content)
-            archive.writestr(f"{number:012}.jpg", content)
-    bucket.client.upload_file(archive.filename, bucket.name, f"{folder.name}.zip")
-    return {
-        "folder": folder,
-        "zip": archive.filename,
-        "S3": bucket.put_folder(folder.name, folder),
-        "zip on S3": f"{bucket.uri}/{folder.name}.zip",
-    }
+def make_input(kind: str, folder: Path, count: int, bucket: Bucket) -> str:
+    photographs = [path.read_bytes() for path in coco_files()]
+    images = [
+        (f"{n:012}.jpg", content) for n, content in enumerate(islice(cycle(photographs), count))
+    ]
+    files = dict(images)
+    if kind.startswith("zip"):
+        files = {"images.zip": zipped(files)}
+    elif kind.startswith("tars"):
+        files = {f"{n}.tar": tarred(dict(images[n::TARS])) for n in range(TARS)}
+    write_files(folder, files)
+    return bucket.put_folder(folder.name, folder) if "S3" in kind else str(folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=5000)
-    parser.add_argument("--only", nargs="+", default=["folder", "zip", "S3", "zip on S3"])
+    parser.add_argument("--only", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--metric", nargs="*", default=[], help="Compute only these.")
     options = parser.parse_args()
+    only = [f"--only={metric}" for metric in options.metric]
     with tempfile.TemporaryDirectory() as scratch, S3Server(scratch) as server:
         os.environ.update(server.environment)
         bucket = Bucket(server.client, "benchmark")
-        few = make_inputs(Path(scratch, "few"), FEW, bucket)
-        many = make_inputs(Path(scratch, "many"), options.images + FEW, bucket)
-        os.sync()
-        measure("score", few["folder"])
-        for name in options.only:
-            output = f"{bucket.uri}/run" if "S3" in name else Path(scratch, "run")
-            rates = []
-            for how in ([], ["-o", output, "--overwrite"]):
-                start, whole = measure("score", few[name], *how), measure("score", many[name], *how)
-                rates.append(options.images / (whole.seconds - start.seconds))
-            print(
-                f"{name}: {rates[0]:.0f} images a second without Ray, {rates[1]:.0f} with "
-                f"({rates[1] / rates[0]:.0%}); start-up {start.seconds:.1f} s; "
-                f"largest worker {whole.worker_mb:.0f} MB",
-                flush=True,
+        measure("score", coco_files()[0], *only)
+        for number, kind in enumerate(options.only):
+            few, many = (
+                make_input(kind, Path(scratch, f"{number}-{count}"), count, bucket)
+                for count in (FEW, options.images + FEW)
             )
+            os.sync()
+            run = f"{bucket.uri}/run" if "S3" in kind else Path(scratch, "run")
+            ways = {
+                "without Ray": ([VCRAY, "score"], only),
+                "with Ray": ([VCRAY, "score"], [*only, "-o", run, "--overwrite"]),
+            }
+            if kind == "tars":
+                ways["in plain Ray Data"] = [sys.executable, "-c", PLAIN], options.metric
+            rates = []
+            for way, (program, rest) in ways.items():
+                start, whole = (measure_process(*program, images, *rest) for images in (few, many))
+                rates.append(options.images / (whole.seconds - start.seconds))
+                print(
+                    f"{kind}, {way}: {rates[-1]:.0f} images a second ({rates[-1] / rates[0]:.0%}), "
+                    f"after {start.seconds:.1f} s; largest worker {whole.worker_mb:.0f} MB",
+                    flush=True,
+                )
+            if kind == "tars on S3":
+                size = sum(
+                    p.stat().st_size for p in Path(scratch, many.rpartition("/")[2]).iterdir()
+                )
+                with Relay(server.port) as relay:
+                    counted = ["env", f"AWS_ENDPOINT_URL={relay.url}", VCRAY, "score", many]
+                    measure_process(*counted, *only, "-o", Path(scratch, "counted"))
+                print(f"S3 sent {relay.bytes_sent / size:.3f} times the size of the tars")
 
 
 if __name__ == "__main__":

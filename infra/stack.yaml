@@ -284,6 +284,7 @@ Resources:
             - { Name: version, Type: string }
             - { Name: away, Type: boolean }
             - { Name: grey, Type: boolean }
+            - { Name: digest, Type: string }
             - { Name: clutter, Type: double }
             - { Name: colorfulness, Type: double }
             - { Name: compression_ratio, Type: double }

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Protocol
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -12,6 +13,13 @@ _SECONDS_BETWEEN_LINES = 10
 def say(message: str) -> None:
     """Tell the user what is going on, apart from the results."""
     print(message, file=sys.stderr, flush=True)
+
+
+class Advance(Protocol):
+    """Tells of further work done."""
+
+    def __call__(self, amount: int, total: int | None = None, /) -> None:
+        """A `total` replaces one that was only an estimate."""
 
 
 class _Pace:
@@ -31,14 +39,15 @@ class _Pace:
 
 
 @contextmanager
-def progress(total: int, unit: str) -> Iterator[Callable[[int], None]]:
+def progress(total: int, unit: str) -> Iterator[Advance]:
     """Show progress towards `total`; call the value with each further amount done."""
     pace = _Pace(total, unit)
     with (_bar if sys.stderr.isatty() else _lines)(pace) as show:
 
-        def advance(amount: int) -> None:
+        def advance(amount: int, new_total: int | None = None) -> None:
+            pace.total = max(new_total or pace.total, pace.done + amount)
             has_waited = time.monotonic() - pace.started > _SECONDS_BETWEEN_LINES
-            if has_waited and not pace.done and amount < total:  # For a node: no part of the rate.
+            if has_waited and not pace.done and amount < pace.total:  # For a node: not in the rate.
                 pace.started, pace.done_at_start = time.monotonic(), amount
             pace.done += amount
             show()
@@ -90,4 +99,4 @@ def _bar(pace: _Pace) -> Iterator[Callable[[], None]]:
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         task = bar.add_task(str(pace), total=pace.total)
-        yield lambda: bar.update(task, completed=pace.done, description=str(pace))
+        yield lambda: bar.update(task, completed=pace.done, total=pace.total, description=str(pace))

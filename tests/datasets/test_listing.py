@@ -226,23 +226,24 @@ def test_a_file_that_is_replaced_after_the_listing_gives_no_bytes_under_its_old_
 
 
 def test_a_damaged_list_of_a_tar_is_made_again(tmp_path):
-    shard = write_files(tmp_path, {"s.tar": tarred(IMAGES)}) / "s.tar"
-    entries = list(Listing([shard], first := ArchiveIndex()))
-    for at in range(0, len(first.to_bytes()), 3):
-        saved = bytearray(first.to_bytes())
-        saved[at] ^= 8
-        assert list(Listing([shard], ArchiveIndex(bytes(saved)))) == entries
+    shard, run = write_files(tmp_path, {"s.tar": tarred(IMAGES)}) / "s.tar", str(tmp_path / "run")
+    entries = list(Listing([shard], ArchiveIndex(run, saves=True)))
+    (saved,) = tmp_path.glob("run/_archives/*")
+    whole = saved.read_bytes()
+    for at in range(0, len(whole), 3):
+        saved.write_bytes(whole[:at] + bytes([whole[at] ^ 8]) + whole[at + 1 :])
+        assert list(Listing([shard], ArchiveIndex(run))) == entries
 
 
 def test_a_tar_is_not_read_through_again_until_it_changes(tmp_path):
-    shard = write_files(tmp_path, {"s.tar": tarred(IMAGES)}) / "s.tar"
-    entries = list(Listing([shard], first := ArchiveIndex()))
+    shard, run = write_files(tmp_path, {"s.tar": tarred(IMAGES)}) / "s.tar", str(tmp_path / "run")
+    entries = list(Listing([shard], ArchiveIndex(run, saves=True)))
     status = shard.stat()
     shard.write_bytes(bytes(status.st_size))
     os.utime(shard, ns=(0, status.st_mtime_ns))
-    assert list(Listing([shard], ArchiveIndex(first.to_bytes()))) == entries
+    assert list(Listing([shard], ArchiveIndex(run))) == entries
     shard.write_bytes(tarred({"new.png": png()}))
-    assert [e.image for e in Listing([shard], ArchiveIndex(first.to_bytes()))] == ["new.png"]
+    assert [e.image for e in Listing([shard], ArchiveIndex(run))] == ["new.png"]
 
 
 def test_links_are_followed_once_and_loops_end(tmp_path):

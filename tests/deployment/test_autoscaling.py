@@ -12,7 +12,7 @@ from tests.support.deployment import cluster_file, ray_job
 from vcray.pipelines.nodes import Node
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.resources import plan
-from vcray.pipelines.score.task import Orders
+from vcray.pipelines.score.on_ray import resources_of_a_worker
 
 
 @pytest.fixture(params=["cluster.yaml", "rayjob.yaml"])
@@ -56,7 +56,7 @@ def test_scoring_starts_no_gpu_node_even_when_the_cpu_nodes_run_out(config):
 
 @pytest.mark.parametrize("kind", ["cpu", "gpu"])
 def test_a_scoring_worker_starts_a_gpu_node_only_when_asked_to(config, kind):
-    asked = Orders(None, on_cluster=True, on_gpu=kind == "gpu").resources
+    asked = resources_of_a_worker(on_gpu=kind == "gpu")
     demand = {"CPU": asked["num_cpus"], "GPU": asked.get("num_gpus", 0)}
     assert started_for(config, [demand]) == {kind: 1}
 

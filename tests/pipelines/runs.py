@@ -2,13 +2,17 @@
 
 import json
 import os
+from contextlib import contextmanager, nullcontext
+from itertools import takewhile
 from pathlib import Path
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 import vcray
 from tests.support.pictures import png
+from vcray.pipelines.score.worker import score_shard
 
 
 def pictures(count):
@@ -22,6 +26,10 @@ def expected_rows(*inputs, **settings):
 
 def stored_rows(folder):
     return pq.read_table(folder).to_pylist()
+
+
+def without(rows, *columns):
+    return [{name: value for name, value in row.items() if name not in columns} for row in rows]
 
 
 def record(folder):
@@ -40,9 +48,7 @@ def first_release_run(images, output):
 
 def first_release_table(images, **settings):
     table = vcray.score(images, only="distinct_regions", profiles="ignore", **settings).table
-    return table.select([n for n in table.column_names if n not in ("away", "grey")]).sort_by(
-        "source"
-    )
+    return table.drop_columns(["away", "grey", "digest"]).sort_by("source")
 
 
 def mark(output, column, value):
@@ -72,3 +78,32 @@ class Watch:
 
     def pids(self):
         return [int(line) for line in self.log.read_text().split()]
+
+
+@contextmanager
+def without_ray(is_lost=lambda report: False):
+    """A run's workers are this process. One dies, and its report is lost, where `is_lost` says."""
+
+    class Pool:
+        size = 2
+
+        def __init__(self, scorer, *_):
+            self.scorer, self.check = scorer, lambda: None
+
+        def score(self, shards, writer, *_, **__):
+            for number, shard in enumerate(shards):
+                reports = takewhile(
+                    lambda r: not is_lost(r), score_shard(shard, self.scorer, writer)
+                )
+                yield from ((number, report) for report in reports)
+
+    def map_here(function, items, placement):
+        return map(function, items)
+
+    with (
+        mock.patch("vcray.pipelines.score.on_ray.WorkerPool", Pool),
+        mock.patch("vcray.pipelines.score.on_ray.ray_session", return_value=nullcontext(False)),
+        mock.patch("vcray.pipelines.score.on_ray.map_on_ray", map_here),
+        mock.patch("vcray.pipelines.ray_data.map_on_ray", map_here),
+    ):
+        yield

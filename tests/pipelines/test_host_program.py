@@ -74,15 +74,15 @@ def test_a_run_that_is_cut_short_leaves_nothing_that_starts_ray_again(tmp_path, 
     write_files(tmp_path / "in", pictures(3000))
     work = f"""
 import contextlib, gc
-from vcray.pipelines.score import run
+from vcray.pipelines.score import on_ray
 
 ctrl_c = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
 
-def advance(_):
+def advance(*_):
     if ctrl_c.ident is None:
         {blow}
 
-run.progress = lambda *_: contextlib.nullcontext(advance)
+on_ray.progress = lambda *_: contextlib.nullcontext(advance)
 try:
     vcray.score("in", "run")
 except (KeyboardInterrupt, OSError) as error:

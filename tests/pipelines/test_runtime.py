@@ -48,20 +48,22 @@ def test_a_command_joins_the_ray_that_is_named_and_leaves_it_running(shared_ray,
 
 @pytest.mark.long
 @needs_namespaces
-def test_a_node_with_no_shared_disk_scores_local_and_s3_images(bucket, s3_server, relay, tmp_path):
-    private = write_files(
-        tmp_path / "private",
-        {"in/z.zip": zipped(pictures(3)), "in/t.tar": tarred(pictures(3)), "in/bad.png": b""},
-    )
-    inputs = [write_files(private / "in", pictures(20)), bucket.put("a.png", png())]
-    inputs.append(bucket.put_folder("in", private / "in"))
+def test_a_cluster_takes_s3_and_shared_disks_and_refuses_others(bucket, s3_server, relay, tmp_path):
+    files = {"z.zip": zipped(pictures(3)), "t.tar": tarred(pictures(3)), "bad.png": b""}
+    private = write_files(tmp_path / "private/in", files | pictures(20)).parent
+    shared = write_files(tmp_path / "shared", files | pictures(20))
+    inputs = [shared, bucket.put("a.png", png()), bucket.put_folder("in", shared)]
     with Cluster(s3_server.environment, hidden=[private]) as cluster:
         cluster.add_node(cpus=2)
-        # The node reads S3 directly and the driver through the relay, which sees who lists a tar.
+        # The node reads S3 directly and the driver through the relay, which sees who reads a tar.
         env = cluster.env | {"AWS_ENDPOINT_URL": relay.url}
-        run("score", *inputs, "-o", private / "run", env=env, timeout=300)
+        for images, output in [(private / "in", tmp_path / "run"), (shared, private / "run")]:
+            refusal = run("score", images, "-o", output, env=env, status=1).stderr
+            assert re.search(rf"{private}/\w+ is not shared .* on S3, or on a disk", refusal)
+            assert not output.exists()
+        run("score", *inputs, "-o", tmp_path / "run", env=env, timeout=300)
     assert ("GET", f"/{bucket.name}/in/t.tar") not in relay.requests
-    assert stored_rows(private / "run") == expected_rows(*inputs)
+    assert stored_rows(tmp_path / "run") == expected_rows(*inputs)
 
 
 def test_a_cluster_that_is_not_there_is_a_short_error(tmp_path):

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from contextlib import suppress
+from itertools import chain, count, repeat
 
 import duckdb
 import pyarrow.parquet as pq
@@ -19,14 +20,14 @@ from tests.pipelines.runs import (
     pictures,
     record,
     stored_rows,
+    without,
+    without_ray,
 )
 from tests.support.cluster import Cluster, needs_namespaces
 from tests.support.commands import call, run, started, wait_for
 from tests.support.pictures import png, write_files
 from vcray.complexity.learned.head import shipped_head
 from vcray.storage import local
-from vcray.storage.record import RunRecord
-from vcray.storage.score_folder import ScoreFolder
 
 
 def marked(rows, **values):
@@ -44,9 +45,9 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_p
         wait_for(lambda: not running.family(), 30)
     before = marked(first_release_table(images).to_pylist(), regions=-1)
     assert [row | {"edge_density": None} for row in before if not row["error"]] == [
-        row for row in stored_rows(output) if not row["error"]
+        row for row in without(stored_rows(output), "grey", "digest") if not row["error"]
     ]
-    assert duckdb.sql(f"from '{output}/*.parquet'").shape == (101, 12)
+    assert duckdb.sql(f"from '{output}/*.parquet'").shape == (101, 14)
     done = sum(len(pq.read_table(path)) for path in output.glob("_completed-*"))
     assert 0 < done < 100
 
@@ -54,7 +55,7 @@ def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_p
     call(*command)
     assert len(shared_ray.watch.pids()) == 101 - done
     expected = first_release_table(images, metric="edge_density").to_pylist()
-    assert stored_rows(output) == marked(expected, regions=-1)
+    assert without(stored_rows(output), "grey", "digest") == marked(expected, regions=-1)
     assert len(list(output.iterdir())) == 2
     assert "Ray" not in call("score", images, "-o", output).stderr
     assert record(output)["settings"]["metric"] == ["edge_density"]
@@ -94,40 +95,40 @@ class StoppedError(Exception):
 
 
 def test_a_stop_at_any_write_leaves_one_table_and_loses_no_score(tmp_path, monkeypatch):
+    """The shards are scored in this process, so that its writes are all there are."""
     images = write_files(tmp_path / "in", pictures(6))
     original = first_release_run(images, tmp_path / "original")
-    full = first_release_table(images, metric="edge_density")
-
-    def extend(output):
-        folder = ScoreFolder(str(output))
-        folder.schema = full.schema
-        folder.load()
-        folder.begin(RunRecord(**record(output) | {"finished": False}), afresh=False)
-        folder.complete(full[:2])
-        folder.complete(full[2:])
-        folder.merge()
+    full = first_release_table(images, metric="edge_density").to_pylist()
+    steps, published = iter(()), []
 
     def stopping(change):
-        def changed(*arguments):
-            if next(steps) >= stop:
+        def changed(location, *content):
+            if next(steps, True) is False:
                 raise StoppedError
-            change(*arguments)
+            change(location, *content)
+            if content and "_completed" in location:
+                published.append(len(pq.read_table(location)))
 
         return changed
 
     for name in ("write", "delete"):
         monkeypatch.setattr(local, name, stopping(getattr(local, name)))
-    for stop in range(9):
-        output, steps = shutil.copytree(original, tmp_path / str(stop)), iter(range(99))
-        with suppress(StoppedError):
-            extend(output)
-        assert len({pq.read_schema(path) for path in output.glob("*.parquet")}) == 1
-        assert set(pq.read_table(output)["source"]) == set(full["source"])
-        folder = ScoreFolder(str(output))
-        folder.schema = full.schema
-        stored = folder.load()
-        assert len(stored) - stored["edge_density"].null_count >= {3: 2}.get(stop, 6 * (stop > 3))
-    assert stored_rows(output) == full.to_pylist()
+    with without_ray():
+        for stop in count():
+            output = shutil.copytree(original, tmp_path / str(stop))
+            steps, is_done = chain([True] * stop, repeat(False)), False
+            published.clear()
+            with suppress(StoppedError):
+                is_done = bool(vcray.score(images, output, metric="edge_density"))
+            assert len({pq.read_schema(path) for path in output.glob("*.parquet")}) == 1
+            assert set(pq.read_table(output)["source"].to_pylist()) == {r["source"] for r in full}
+
+            steps, done = iter(()), sum(published)
+            assert vcray.score(images, output, metric="edge_density").summary.kept == done
+            assert without(stored_rows(output), "grey", "digest") == full
+            if is_done:
+                break
+    assert stop > 8
 
 
 @pytest.mark.parametrize(
@@ -150,9 +151,9 @@ def test_a_wrong_metric_leaves_the_run_as_it_was(tmp_path, settings, message):
 def test_rows_are_printed_with_a_column_for_each_metric(tmp_path):
     write_files(tmp_path, {"a.png": png(), "b.png": b""})
     header, first, second = call("score", tmp_path, "--metric", "clutter").stdout.splitlines()
-    assert header.split()[3:] == ["clutter", "perceived", "image"]
-    assert first.split()[3] == f"{vcray.score_image(png(), metric='clutter').clutter:.3f}"
-    assert second.split()[:6] == [*"-----", "b.png"]
+    assert header.split()[-3:] == ["complexity", "clutter", "image"]
+    assert first.split()[-2] == f"{vcray.score_image(png(), metric='clutter').clutter:.3f}"
+    assert second.split()[:7] == [*"------", "b.png"]
 
 
 @pytest.mark.long
@@ -162,7 +163,7 @@ def test_a_cluster_gives_a_gpu_only_when_asked_and_its_nodes_download_nothing(tm
     images = write_files(tmp_path / "in", pictures(12))
     expected = expected_rows(images, head="dinov2")
     watches = {}
-    with Cluster({"HF_HUB_OFFLINE": "1"}, hidden=[images]) as cluster:
+    with Cluster({"HF_HUB_OFFLINE": "1"}) as cluster:
         for device, has in [("auto", {"cpus": 1}), ("gpu", {"cpus": 0, "gpus": 1})]:
             (tmp_path / device).mkdir()
             watches[device] = Watch(tmp_path / device)

@@ -34,7 +34,7 @@ from vcray.storage.record import RunRecord
 @pytest.fixture(scope="module")
 def original(shared_ray, tmp_path_factory):
     root = tmp_path_factory.mktemp("original")
-    write_files(root / "a", pictures(12) | {"broken.jpg": png()[:200]})
+    write_files(root / "a", pictures(12) | {"broken.jpg": b"broken"})
     write_files(root / "b", pictures(2))
     call("score", root / "a", root / "b", "-o", root / "run")
     return root
@@ -47,7 +47,7 @@ def finished(original, tmp_path):
 
 
 def snapshot(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_coco_is_scored_into_a_table_that_other_tools_read(shared_ray, data, tmp_path):
@@ -58,7 +58,7 @@ def test_coco_is_scored_into_a_table_that_other_tools_read(shared_ray, data, tmp
     assert all(row["image"].endswith(f"2017/{row['image_id']:012}.jpg") for row in rows)
     total = duckdb.sql(f"select sum(regions) from '{tmp_path}/*.parquet'").fetchall()[0][0]
     assert total == sum(row["regions"] for row in rows)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.glob("[!_]*"))) == 1
     assert record(tmp_path)["finished"]
     assert record(tmp_path)["counts"]["scored"] == 200
     assert done.stdout.startswith("Scored 200 of 200 images")
@@ -131,7 +131,11 @@ def test_an_interrupted_merge_is_repaired(finished, merged_file_arrived):
         merged.unlink()
     assert vcray.score(inputs, output).summary.kept == 14
     assert stored_rows(output) == table.to_pylist()
-    assert sorted(path.name for path in output.iterdir()) == ["_run.json", merged.name]
+    assert sorted(path.name for path in output.iterdir()) == [
+        "_head-perceived.json",
+        "_run.json",
+        merged.name,
+    ]
     assert record(output)["finished"]
 
 

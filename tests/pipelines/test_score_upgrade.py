@@ -39,16 +39,18 @@ def test_new_rows_get_its_settings_and_it_gains_only_the_columns_that_are_asked_
     for number in (3, 4):  # The second time, its record is in today's format.
         write_files(images, {f"new{number}.png": png(number)})
         call("score", images, "-o", run)
-        assert pq.read_table(run) == first_release_table(images)
+        assert pq.read_table(run).drop_columns("digest") == first_release_table(images)
         assert (record(run)["format_version"], record(run)["settings"]["profiles"]) == (2, "ignore")
+    assert pq.read_table(run)["digest"].is_valid().to_pylist() == [False, False, True, True]
     refusal = call("score", images, "-o", run, "--profiles", "convert", status=1).stderr
     assert "--profiles was ignore" in refusal
 
     call("score", images, "-o", run, "--metric", "perceived")
-    assert pq.read_table(run).drop_columns("grey") == first_release_table(
+    assert pq.read_table(run).drop_columns(["grey", "digest"]) == first_release_table(
         images, metric="perceived"
     )
     assert pq.read_table(run)["grey"].to_pylist() == [False] * 4
+    assert pq.read_table(run)["digest"].null_count == 0
     (images / "0000.png").unlink()
     assert vcray.score(images, run).table["away"].to_pylist() == [True, False, False, False]
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import vcray
-from tests.pipelines.runs import record, stored_rows
+from tests.pipelines.runs import record, stored_rows, without
 from tests.support.captions import write_csv
 from tests.support.commands import call, run
 from tests.support.deployment import ROOT
@@ -88,13 +88,13 @@ def test_every_run_is_queried_and_reported_and_stays_as_it_is(name, tmp_path):
 def test_a_score_run_goes_on_with_its_own_settings_metrics_and_heads(name, tmp_path):
     folder, before = shutil.copytree(name, tmp_path / name), stored_rows(name)
     assert vcray.score("images", folder, **SCORE_RUNS[name]).summary.long_images == 1
-    rows = stored_rows(folder)
+    rows = without(stored_rows(folder), "digest")
     assert [new["image"] for new, old in zip(rows, before, strict=True) if new != old] == [
         "page.png"
     ]
 
     assert vcray.score(["images", "later"], folder).summary.long_images == 0
-    *earlier, new = stored_rows(folder)
+    *earlier, new = without(stored_rows(folder), "digest")
     assert earlier == rows
     assert new.keys() == before[0].keys()
     assert new == new | later_scores(name)

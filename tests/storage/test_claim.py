@@ -1,5 +1,6 @@
 """Two commands on one output folder. Each `open_*` is what one command does as it starts."""
 
+import pickle
 import re
 
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pytest
 
 from vcray.captions.settings import SplitSettings
 from vcray.errors import SupersededError
+from vcray.pipelines.score.compaction import compact
 from vcray.storage.output import Output
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
@@ -56,16 +58,20 @@ def test_of_two_that_start_together_one_is_refused(folder):
     assert RunFolder(folder).finished_record().settings["seed"] == 0
 
 
+def begun(folder, afresh=False):
+    opened = folder if isinstance(folder, ScoreFolder) else ScoreFolder(folder)
+    opened.begin(RECORD, afresh=afresh)
+    return opened
+
+
 def test_rows_that_come_while_a_later_command_lists_are_never_there_twice(folder):
-    earlier = ScoreFolder(folder)
-    earlier.begin(RECORD, afresh=True)
-    earlier.add(rows("a"))
+    earlier = begun(folder, afresh=True)
+    worker = pickle.loads(pickle.dumps(earlier.writer))
+    first = worker.publish(rows("a"))
     later = ScoreFolder(folder)
-    later.load()
-    earlier.add(rows("b"))
-    later.begin(RECORD, afresh=False)
-    later.add(rows("b", "c"))
-    for step in (lambda: earlier.add(rows("c")), earlier.merge):
+    worker.publish(rows("b"))
+    begun(later).writer.publish(rows("b", "c"))
+    for step in (lambda: worker.publish(rows("c")), lambda: compact(earlier, [first])):
         with pytest.raises(SupersededError):
             step()
     assert sorted(pq.read_table(folder)["source"].to_pylist()) == ["a", "b", "c"]
@@ -73,20 +79,17 @@ def test_rows_that_come_while_a_later_command_lists_are_never_there_twice(folder
 
 def test_a_part_that_an_outage_held_back_does_not_stay_in_the_finished_table(bucket, relay):
     folder = f"{bucket.uri}/run"
-    earlier = ScoreFolder(folder)
-    earlier.begin(RECORD, afresh=True)
+    earlier = begun(folder, afresh=True)
 
     def another_run_comes_between():
         if relay.requests[-1][0] == "PUT":
             relay.fault = lambda: None
-            later = ScoreFolder(folder)
-            later.begin(RECORD, afresh=False)
-            later.add(rows("a", "b"))
-            later.merge()
+            later = begun(folder)
+            compact(later, [later.writer.publish(rows("a", "b"))])
 
     relay.fault = another_run_comes_between
     with pytest.raises(SupersededError):
-        earlier.add(rows("a"))
+        earlier.writer.publish(rows("a"))
     assert pq.read_table(folder)["source"].to_pylist() == ["a", "b"]
 
 

@@ -33,13 +33,13 @@ def showing_image(scores: Scores, image: "ImageLike", values: Values, scorer: Sc
 
 
 def showing_table(result: "ScoreResult", find_scorer: Callable[[], Scorer]) -> "ScoreResult":
-    """The images are found by the table's `source`."""
-    table, reference = result.table, result.summary.reference
+    """The images are found by the table's `source`. A large run is shown as text alone."""
+    rows, summary = result.rows, result.summary
 
     def draw() -> bytes | None:
         from vcray.api.showing import table_png
 
-        return table_png(table, find_scorer, reference)
+        return None if isinstance(rows, str) else table_png(rows, find_scorer, summary.reference)
 
     return result.shown_as(draw)
 

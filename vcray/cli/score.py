@@ -1,7 +1,6 @@
 """`vcray score`."""
 
 import sys
-import time
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -15,11 +14,7 @@ from vcray.progress import progress, say
 from vcray.settings import Device
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from vcray.pipelines.score.summary import Summary
-
-_MOST_FAILURES = 3
 
 
 def score(
@@ -29,6 +24,7 @@ def score(
     json: bool = False,
     overwrite: bool = False,
     prune: bool = False,
+    moved_from: Annotated[tuple[str, ...], Parameter(negative="")] = (),
     address: str | None = None,
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     device: Device = "auto",
@@ -43,6 +39,7 @@ def score(
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the run afresh. This removes only what vcray wrote.
         prune: Drop the rows of images that are not there any more. Without it they stay, as away.
+        moved_from: Where the images were before they were moved or copied. Their rows follow them.
         address: HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray.
         workers: Use at most this many cores. Default: all.
         device: Where perceived runs. auto takes this machine's GPU, but never a cluster's.
@@ -53,23 +50,28 @@ def score(
         vcray.show(images, show, device=device, **dict(settings))
         say(printable_lines(f"The figure is in {show}"))
     if output is not None:
-        result = vcray.score(
+        from vcray.pipelines.placement import Placement
+        from vcray.pipelines.score.run import score_run
+
+        placement = Placement.of(address=address, workers=workers, device=device)
+        result = score_run(
             images,
             output,
+            settings,
+            placement,
             overwrite=overwrite,
             prune=prune,
-            address=address,
-            workers=workers,
-            device=device,
-            **settings.model_dump(exclude_unset=True),  # An old run has defaults of its own.
+            moved_from=moved_from,
         )
         summary = result.summary
-        if json:
-            print_table(result.table, json=True)
-        parts = [str(summary), *_first_failures(result.table), f"The table is in {output}"]
+        for rows in result.batches() if json else ():
+            print_table(rows, json=True)
+        parts = [str(summary), *_first_failures(summary), f"The table is in {output}"]
         (say if json else print)(printable_lines("\n\n".join(parts)))
-    elif address or overwrite or prune:
-        raise UsageError("--address, --overwrite and --prune go with an output folder: add -o RUN.")
+    elif address or overwrite or prune or moved_from:
+        raise UsageError(
+            "--address, --overwrite, --prune and --moved-from go with an output folder: add -o RUN."
+        )
     else:
         summary = _score_here(images, show, settings, workers, device, json)
         if summary.counts["images"] > 1 or summary.passed_over:
@@ -80,11 +82,12 @@ def score(
         raise VcrayError("No image could be scored.")
 
 
-def _first_failures(table: "pa.Table") -> list[str]:
+def _first_failures(summary: "Summary") -> list[str]:
     """A paragraph, or none."""
-    failed = table.select(["image", "error"]).drop_null()
-    lines = [printable(": ".join(row.values())) for row in failed[:_MOST_FAILURES].to_pylist()]
-    lines += ["The column `error` has the other failures."] * (len(failed) > _MOST_FAILURES)
+    lines = list(map(printable, summary.first_failures))
+    lines += ["The column `error` has the other failures."] * (
+        summary.counts["failed"] > len(lines)
+    )
     return ["\n".join(lines)] if lines else []
 
 
@@ -96,35 +99,18 @@ def _score_here(
     device: Device,
     json: bool,
 ) -> "Summary":
-    """Print each row as it comes. This loads neither Ray nor Arrow, so one image is quick."""
-    from vcray.complexity.grey import GreyCount
-    from vcray.datasets.images.listing import Listing
-    from vcray.pipelines.score.rows import score_in_threads
-    from vcray.pipelines.score.scorers import load_networks, make_scorer
-    from vcray.pipelines.score.summary import Summary
+    """Print each row as it comes."""
+    from vcray.pipelines.score.here import ScoringHere
     from vcray.storage.stores import locate
 
-    started, listing = time.monotonic(), Listing(images)
-    figure = show and locate(show)
-    entries = [entry for entry in listing if entry.file.location != figure]
-    scorer = load_networks(make_scorer(settings), device)
-    scores: dict[str, list[float]] = {name: [] for name in scorer.columns}
-    printed, errors, grey = ScoreRows(scorer.columns, scorer.reference), [], 0
-    with progress(len(entries), "images") as advance:
-        for row in score_in_threads(entries, scorer, workers):
+    rows = ScoringHere(images, settings, device, workers, leave_out=show and locate(show))
+    printed = ScoreRows(rows.scorer.columns, rows.scorer.reference)
+    with progress(len(rows.entries), "images") as advance:
+        for row in rows:
             if json:
                 print_json([row])
             else:
                 printed.print_row(row)
-            if row["error"]:
-                errors.append(row["error"])
-            else:
-                grey += row.get("grey", False)
-                for name, values in scores.items():
-                    values.append(row[name])
             advance(1)
     sys.stdout.flush()
-    scored, seconds = len(entries) - len(errors), time.monotonic() - started
-    return Summary.of(
-        scored, scores, errors, listing.passed_over, seconds, GreyCount(grey), scorer.reference
-    )
+    return rows.summary

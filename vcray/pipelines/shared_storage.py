@@ -4,6 +4,7 @@ import os
 import uuid
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from vcray.storage import local
 from vcray.storage.file import File
 from vcray.storage.patterns import expand
 from vcray.storage.stores import is_remote
+
+_MOST_SAMPLES = 100
 
 
 def require_shared(inputs: Iterable[str], output: str | None = None) -> None:
@@ -45,7 +48,8 @@ def require_shared(inputs: Iterable[str], output: str | None = None) -> None:
 
 def sample_files(inputs: Iterable[str]) -> dict[str, File]:
     """The first file of each local input."""
-    first = ((path, next(expand(path)[1], None)) for path in inputs if not is_remote(path))
+    paths = islice((path for path in inputs if not is_remote(path)), _MOST_SAMPLES)
+    first = ((path, next(expand(path)[1], None)) for path in paths)
     return {path: file for path, file in first if file}
 
 

@@ -38,6 +38,10 @@ class RunRecord(BaseModel):
     """The format in which a score run began, if that was an earlier one."""
     outdated: list[str] = []
     """The sources whose rows still have to be scored again after that upgrade."""
+    state: str = ""
+    """If a score run has nothing to try again, a hash that tells if anything has changed."""
+    passed_over: dict[str, int] = {}
+    """The files in its archives that are no images, by extension."""
 
     @classmethod
     def find(cls, folder: str, *, or_damaged: bool = False) -> "RunRecord | None":
@@ -68,7 +72,8 @@ class RunRecord(BaseModel):
 
     def to_bytes(self) -> bytes:
         """As it is stored."""
-        unused = {name for name in ("upgraded_from", "outdated") if not getattr(self, name)}
+        optional = ("upgraded_from", "outdated", "state", "passed_over")
+        unused = {name for name in optional if not getattr(self, name)}
         return json.dumps(self.model_dump(exclude=unused), indent=2).encode() + b"\n"
 
     def write(self, folder: str) -> None:

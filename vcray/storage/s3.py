@@ -2,11 +2,13 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, BinaryIO
 
 from vcray.errors import ChangedError, StorageError
-from vcray.storage.file import File
+from vcray.storage.file import File, join
 from vcray.storage.s3_client import request
+from vcray.storage.s3_listing import Page, in_parallel, in_sequence
 
 _STREAMING_BUFFER = 4 << 20
 
@@ -29,12 +31,13 @@ def stat(location: str) -> File | None:
 
 def children(folder: str) -> list[File]:
     """The files and folders in a folder, by name."""
-    return sorted(_list(folder, {"Delimiter": "/"}))
+    return sorted(_files(folder, in_sequence(partial(_items, folder, {"Delimiter": "/"}))))
 
 
 def walk(folder: str) -> Iterator[File]:
     """Every file below a folder."""
-    return _list(folder, {})
+    prefix = join(folder, "").split("/", 3)[3]
+    return _files(folder, in_parallel(partial(_items, folder, {}), prefix))
 
 
 def read(file: File) -> bytes:
@@ -82,18 +85,19 @@ def _page(folder: str, options: dict[str, Any]) -> Any:
     return request(folder, fetch, only_reads=True)
 
 
-def _list(folder: str, options: dict[str, Any]) -> Iterator[File]:
-    while True:
-        page = _page(folder, options)
-        bucket = f"s3://{page['Name']}/"
-        for item in page.get("Contents", ()):
-            if not item["Key"].endswith("/"):  # Some tools mark a folder with such a key.
-                yield File(bucket + item["Key"], item["Size"], item["ETag"].strip('"'))
-        for item in page.get("CommonPrefixes", ()):
-            yield File(bucket + item["Prefix"][:-1], is_folder=True)
-        if not page["IsTruncated"]:
-            return
-        options = options | {"ContinuationToken": page["NextContinuationToken"]}
+def _items(folder: str, *options: dict[str, Any]) -> Page:
+    """Each is a key, a size, a version, and whether it is a folder."""
+    page = _page(folder, {name: value for some in options for name, value in some.items()})
+    items = [(i["Key"], i["Size"], i["ETag"].strip('"'), False) for i in page.get("Contents", ())]
+    items += [(item["Prefix"][:-1], 0, "", True) for item in page.get("CommonPrefixes", ())]
+    return Page(items, page["NextContinuationToken"] if page["IsTruncated"] else None)
+
+
+def _files(folder: str, items: Iterator[Any]) -> Iterator[File]:
+    bucket = f"s3://{folder.split('/')[2]}/"
+    for key, size, version, is_folder in items:
+        if is_folder or not key.endswith("/"):  # Some tools mark a folder with such a key.
+            yield File(bucket + key, size, version, is_folder)
 
 
 def _get(location: str, options: dict[str, str], version: str = "") -> bytes:

@@ -1,268 +1,180 @@
-"""Writing a score run: Parquet files in one folder, each of them always whole.
+"""A score run's folder, as the driver sees it: which files it has, and whose turn it is."""
 
-While a metric is being added, the files have its column empty, and the completed rows gather in
-hidden parts. So a reader finds one table with each image once, even after a kill.
-"""
-
-import hashlib
 import re
-import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
+from typing import Any, Protocol
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from vcray.errors import StorageError, SupersededError
-from vcray.progress import say
+from vcray.errors import StorageError
+from vcray.storage import local
+from vcray.storage.blocks import Block
 from vcray.storage.claim import Claim
 from vcray.storage.file import File, join
-from vcray.storage.output import open_output
-from vcray.storage.parquet import DAMAGE, decoded, encoded
+from vcray.storage.local import UNFINISHED
+from vcray.storage.output import files_in, open_output, remove
+from vcray.storage.parquet import encoded
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import ARCHIVE_INDEX, HEAD_FILE, SCHEMA, TABLE_FILE
-from vcray.storage.stores import read_if_there, store_of
+from vcray.storage.score_files import HIDDEN_FILE, Survey, Writer, conformed, generation, survey
+from vcray.storage.scores import HEAD_FILE, SCHEMA, TABLE_FILE
+from vcray.storage.stores import find, is_remote, store_of
+from vcray.storage.tar_lists import OLD_TAR_LISTS, TAR_LISTS
 from vcray.system.threads import map_ahead
 
-_IDENTITY = {"source", "image", "image_id", "size", "version", "away"}
-_IN_EVERY_FILE = {*_IDENTITY, "error"} - {"away"}
-_COMPLETED = "_completed"
+_ROWS = re.compile(f"{TABLE_FILE.pattern}|{HIDDEN_FILE.pattern}")
+_OWN = re.compile(rf"{_ROWS.pattern}|_head-\w+\.json|{re.escape(OLD_TAR_LISTS)}")
+_BYTES_IN_MEMORY = 4 << 20
+_FILES_A_TASK, _BYTES_A_TASK = 1000, 256 << 20
 
-_OWN = re.compile(
-    TABLE_FILE.pattern + r"|_completed-[0-9a-f]{16}|_head-\w+\.json|" + re.escape(ARCHIVE_INDEX)
-)
-_ROWS_PER_FILE, _ROWS_PER_GROUP = 4_000_000, 250_000
-_SECONDS_BETWEEN_PARTS = 4
-_THREADS = 16
+
+class Map(Protocol):
+    """As `map`, in any order: on the workers if the job is large, and else in this process."""
+
+    def __call__(
+        self, function: Callable[[Any], Any], items: list[Any], *, is_large: bool
+    ) -> Iterable[Any]:
+        """The results."""
+
+
+def _map_here(function: Callable[[Any], Any], items: list[Any], **_: bool) -> Iterable[Any]:
+    return map(function, items)
+
+
+class Scratch:
+    """Where one command keeps its listing and its plans. A little stays in the driver's memory."""
+
+    def __init__(self, location: str, room: int = 0) -> None:
+        self.location, self._room = location, room
+
+    def __reduce__(self) -> tuple[type["Scratch"], tuple[str]]:
+        """A worker has no room, since its blocks would all come to the driver."""
+        return Scratch, (self.location,)
+
+    def put(self, rows: pa.Table, extra: ArrayLike = 0, precedence: float = 0) -> Block:
+        """Keep rows until the command ends."""
+        content = encoded(rows)
+        file = File(join(self.location, uuid.uuid4().hex), len(content))
+        self._room -= len(content)
+        if self._room < 0:
+            store_of(self.location).write(file.location, content)
+            content = b""
+        return Block.of(file, rows["source"], extra, content=content, precedence=precedence)
 
 
 class ScoreFolder:
-    """One run's files. A file is named after its content, so writing it twice changes nothing."""
+    """One run's files. Leaving its `with` block removes the scratch."""
 
-    def __init__(self, location: str, *, overwrite: bool = False) -> None:
-        self.location = location
-        self.record, found = open_output(location, "score", _OWN, overwrite=overwrite)
-        self.claim = Claim(location, self.record)
-        self._store = store_of(location)
-        self._files = {file.name: file for file in found}
-        self._tables: dict[str, pa.Table] = {}
-        self._columns: dict[str, list[str]] = {}
-        self._damaged: set[str] = set()
-        self._completed: list[pa.Table] = []
-        self.schema = SCHEMA
-        """The columns of the run to come, once its caller has named them."""
+    def __init__(self, location: str, spread: Map = _map_here, *, overwrite: bool = False) -> None:
+        self.location, self.spread = location, spread
+        self.record, self._found = _open(location, overwrite)
+        self.files = [f for f in self._found if _ROWS.fullmatch(f.name) and not overwrite]
+        """Those with rows that the run goes on from."""
+        mark = uuid.uuid4().hex
+        self.scratch = Scratch(join(location, UNFINISHED + mark), _BYTES_IN_MEMORY)
+        newest = max([1, *map(generation, self.files)])
+        self.writer = Writer(location, Claim(location, self.record), SCHEMA, mark[:16], newest + 1)
 
-    @property
-    def needs_repair(self) -> bool:
-        """Whether a file that was loaded is damaged, or has other columns than it should."""
-        return bool(self._damaged or self._with_other_columns())
+    def __enter__(self) -> "ScoreFolder":
+        """Itself."""
+        return self
 
-    @property
-    def completed(self) -> pa.Table:
-        """The rows that `complete` was given."""
-        return self._joined(self._completed)
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        """What stays, as in an outage, goes with the next command."""
+        if not isinstance(error, StorageError):
+            with suppress(OSError, StorageError):
+                self._remove_scratch(File(self.scratch.location, is_folder=True))
 
-    def has_column(self, name: str) -> bool:
-        """Whether any file that was loaded has it."""
-        return any(name in columns for columns in self._columns.values())
+    def each(self, function: Callable[[File], Any], files: list[File]) -> Iterator[Any]:
+        """The function's value for each of these files, in any order."""
+        groups: list[list[File]] = []
+        held = _BYTES_A_TASK
+        for file in files:
+            if held >= _BYTES_A_TASK or len(groups[-1]) == _FILES_A_TASK:
+                groups.append([])
+                held = 0
+            groups[-1].append(file)
+            held += file.size
+        for values in self.spread(partial(_each, function), groups, is_large=len(groups) > 4):
+            yield from values
 
-    def load(self) -> pa.Table:
-        """Read every row that is stored. A column that it lacks is null."""
-        files = [file for name, file in self._files.items() if name.endswith(".parquet")]
-        hidden = [file for name, file in self._files.items() if name.startswith(_COMPLETED)]
-        tables = list(map_ahead(self._read, files, _THREADS))
-        completed = list(map_ahead(self._read, hidden, _THREADS))
-        for name in sorted(self._damaged):
-            say(f"{self._files.pop(name).location} is damaged, so its images are scored again.")
-        rows = left = _with_completed(self._joined(tables), completed)
-        for file, table in zip(files, tables, strict=True):
-            self._tables[file.name], left = left[: len(table)], left[len(table) :]
-        return rows
+    def survey(self) -> list[Survey]:
+        """What each of `files` holds."""
+        return sorted(self.each(survey, self.files))
 
     def begin(self, record: RunRecord, *, afresh: bool) -> None:
-        """Mark the run as under way. Old files go first, never to lie under new settings."""
+        """Claim the folder. Old files go first, never to lie under new settings."""
         if afresh and self.record:
-            self.claim.write(self.record.model_copy(update={"finished": False}))
-            self._delete_where(lambda name: name != ARCHIVE_INDEX)
-        self.claim.write(record)
-        # An earlier command wrote these while this one read. Their images are to be scored again.
-        self._delete_where(lambda name: name.startswith("part-") and name not in self._files)
-        self._delete(self._damaged)
-        for name in self._with_other_columns():  # Under its old name, so in one step.
-            self._write(name, self._encoded(self._tables[name]))
+            self.writer.claim.write(self.record.model_copy(update={"finished": False}))
+            self.delete(file for file in self._present() if file.name != OLD_TAR_LISTS)
+        self.writer.claim.write(record)
+        # An earlier command wrote these while this one planned. Their images are scored again.
+        known = {file.name for file in self.files}
+        parts = (f for f in self._present() if f.name.startswith(("part-", "_completed-")))
+        self.delete(file for file in parts if file.name not in known)
 
-    def keep(self, wanted: NDArray[np.bool_], now: pa.Table) -> None:
-        """Keep only these loaded rows, so that no reader meets an image twice.
+    def set_columns(self, schema: pa.Schema, surveys: list[Survey]) -> list[Survey]:
+        """Give all files of the table the same columns, so that a reader finds one table."""
+        self.writer = self.writer._replace(schema=schema)
+        others = [s.file for s in surveys if s.columns != schema.names and not generation(s.file)]
+        changed = {s.file: s for s in self.each(partial(_with_columns, self.writer), others)}
+        return [changed.get(each.file, each) for each in surveys]
 
-        `now` has a row for each of them, with the columns that may have changed.
-        """
-        for name, table in list(self._tables.items()):
-            chosen, wanted = wanted[: len(table)], wanted[len(table) :]
-            kept = table if chosen.all() else table.filter(chosen)
-            for column in now.column_names:
-                kept = _with_column(kept, column, now[column][: len(kept)])
-            now = now[len(kept) :]
-            if len(kept) == len(table):
-                self._tables[name] = kept
-                continue
-            if len(kept):
-                self.add(kept)
-            self._delete([name])
+    def drop_other_parts(self, known: Iterable[Block]) -> None:
+        """Remove what a worker of this command published just before it died, and never told."""
+        names, mark = {block.file.name for block in known}, self.writer.mark
+        self.delete(f for f in self._present() if mark in f.name and f.name not in names)
 
-    def add(self, rows: pa.Table) -> None:
-        """Publish rows as a part."""
-        name = self._publish("part", rows)
-        try:
-            self.claim.confirm()
-        except SupersededError:  # In an outage, the write may have come after the other's merge.
-            self._store.delete(join(self.location, name))
-            raise
+    def keep_only(self, compacted: list[File]) -> None:
+        """Once these hold every row. The latest rows go last, should this be cut short."""
+        heads = map(HEAD_FILE.format, self.writer.schema.names)
+        staying = {*(file.name for file in compacted), OLD_TAR_LISTS, *heads}
+        others = [file for file in self._present() if file.name not in staying]
+        for age in sorted(set(map(generation, others))):
+            self.delete(file for file in others if generation(file) == age)
+        for file in self._found:
+            if file.is_folder and file.name.startswith(UNFINISHED):
+                self._remove_scratch(file)
+        self.files = sorted(compacted)
 
-    def complete(self, rows: pa.Table) -> None:
-        """Store rows that are to replace kept ones, with more metrics, at the merge."""
-        content = self._encoded(rows)
-        self._write(_named(_COMPLETED, content), content)
-        self._completed.append(rows)
+    def delete(self, files: Iterable[File]) -> None:
+        """Remove files, unless another command has taken the folder over."""
+        names = [file.location for file in files]
+        groups = [names[at : at + _FILES_A_TASK] for at in range(0, len(names), _FILES_A_TASK)]
+        list(self.spread(self.writer.delete, groups, is_large=len(groups) > 20))
 
-    @contextmanager
-    def writer(self, *, completes: bool = False) -> Iterator[Callable[[pa.Table], None]]:
-        """Collect rows into a part every few seconds, and once more however the block ends."""
-        waiting: list[pa.Table] = []
-        due = time.monotonic()
-
-        def flush() -> None:
-            if len(rows := self._joined(waiting)):
-                (self.complete if completes else self.add)(rows)
-            waiting.clear()
-
-        def write(rows: pa.Table) -> None:
-            nonlocal due
-            waiting.append(rows)
-            if time.monotonic() >= due:
-                flush()
-                due = time.monotonic() + _SECONDS_BETWEEN_PARTS
-
-        try:
-            yield write
-        except BaseException:
-            with suppress(StorageError, SupersededError):
-                flush()
-            raise
-        flush()
-
-    def take_rows(self) -> pa.Table:
-        """All rows in order, which this then no longer holds."""
-        rows = _with_completed(self._joined(self._tables.values()), self._completed)
-        self._tables.clear()
-        self._completed.clear()
-        order = pc.sort_indices(rows["source"])
-        for number, field in enumerate(self.schema):  # One at a time, to hold one copy of the rest.
-            rows = rows.set_column(number, field, rows[number].take(order))
-        return rows
-
-    def merge(self) -> pa.Table:
-        """Put all rows in a few files, in order. Old files go only once the new ones are there."""
-        rows = self.take_rows()
-        merged = {
-            self._publish(f"scores-{number:05}", rows.slice(start, _ROWS_PER_FILE))
-            for number, start in enumerate(range(0, len(rows), _ROWS_PER_FILE))
-        }
-        staying = {*merged, ARCHIVE_INDEX, *map(HEAD_FILE.format, self.schema.names)}
-        self._delete_where(lambda name: name not in staying)
-        return rows
+    def sample(self) -> dict[str, File]:
+        """A file by which a worker can tell that it has this very folder, if that is local."""
+        if is_remote(self.location):
+            return {}
+        local.write(probe := join(self.scratch.location, "sample"), b"")
+        return {self.location: find(probe)}
 
     def find_head(self, metric: str) -> str | None:
         """The location of the run's copy of a metric's head, if it has one."""
-        file = self._files.get(HEAD_FILE.format(metric))
-        return file.location if file else None
+        return next((f.location for f in self._found if f.name == HEAD_FILE.format(metric)), None)
 
-    def write_head(self, metric: str, content: bytes) -> None:
-        """Keep a copy, so that the run can be extended wherever the head's own file has gone."""
-        self._write(HEAD_FILE.format(metric), content)
+    def _present(self) -> list[File]:
+        return [file for file in _open(self.location, True)[1] if not file.is_folder]
 
-    def write_archive_index(self, content: bytes) -> None:
-        """Keep the lists of the input archives for the next run."""
-        self._store.write(join(self.location, ARCHIVE_INDEX), content)
-
-    def _joined(self, tables: Iterable[pa.Table]) -> pa.Table:
-        chosen = (table.select(self.schema.names) for table in tables)
-        return pa.concat_tables([self.schema.empty_table(), *chosen])
-
-    def _encoded(self, rows: pa.Table) -> bytes:
-        return encoded(rows.select(self.schema.names), _ROWS_PER_GROUP)
-
-    def _with_other_columns(self) -> list[str]:
-        loaded = self._tables.keys() & self._columns.keys()
-        return [name for name in loaded if self._columns[name] != self.schema.names]
-
-    def _read(self, file: File) -> pa.Table:
-        """No rows, if it is damaged or has been lost since the folder was listed."""
-        content = read_if_there(file.location) or b""
-        with suppress(*DAMAGE):
-            table = decoded(content)
-            if set(columns := table.column_names) >= _IN_EVERY_FILE:
-                for field in self.schema:
-                    if field.name not in columns:
-                        table = table.append_column(field, pa.nulls(len(table), field.type))
-                table = table.select(self.schema.names).cast(self.schema)
-                self._columns[file.name] = columns
-                return table
-        self._damaged.add(file.name)
-        return self.schema.empty_table()
-
-    def _publish(self, prefix: str, rows: pa.Table) -> str:
-        content = self._encoded(rows)
-        name = f"{_named(prefix, content)}.parquet"
-        if name not in self._files:
-            self._write(name, content)
-        self._tables[name] = rows
-        return name
-
-    def _write(self, name: str, content: bytes) -> None:
-        self.claim.confirm()
-        self._store.write(join(self.location, name), content)
-        self._files[name] = File(join(self.location, name))
-
-    def _delete_where(self, is_unwanted: Callable[[str], bool]) -> None:
-        _, present = open_output(self.location, "score", _OWN, overwrite=True)
-        self._delete(file.name for file in present if is_unwanted(file.name))
-
-    def _delete(self, names: Iterable[str]) -> None:
-        def delete(name: str) -> None:
-            self._store.delete(join(self.location, name))
-            self._files.pop(name, None)
-            self._tables.pop(name, None)
-
-        if unwanted := list(names):
-            self.claim.confirm()
-            list(map_ahead(delete, unwanted, _THREADS))
+    def _remove_scratch(self, folder: File) -> None:
+        with suppress(FileNotFoundError):
+            store = store_of(folder.location)
+            list(map_ahead(store.delete, [file.location for file in files_in([folder])], 32))
+            remove(folder)
 
 
-def _with_column(rows: pa.Table, name: str, values: pa.ChunkedArray) -> pa.Table:
-    return rows.set_column(rows.column_names.index(name), name, values)
+def _open(location: str, overwrite: bool) -> tuple[RunRecord | None, list[File]]:
+    return open_output(location, "score", _OWN, frozenset({TAR_LISTS}), overwrite=overwrite)
 
 
-def _named(prefix: str, content: bytes) -> str:
-    return f"{prefix}-{hashlib.sha256(content).hexdigest()[:16]}"
+def _each(function: Callable[[File], Any], files: list[File]) -> list[Any]:
+    are_small = sum(file.size for file in files) < len(files) << 20
+    return list(map_ahead(function, files, 16 if are_small else 2))
 
 
-def _with_completed(rows: pa.Table, parts: list[pa.Table]) -> pa.Table:
-    """The rows, with the scores of the fullest part that has the same image unchanged.
-
-    A failure replaces no score: the next run tries again.
-    """
-    if not parts:
-        return rows
-    scores = [name for name in rows.column_names if name not in _IDENTITY]
-    parts = sorted(parts, key=lambda part: -sum(part[n].null_count < len(part) for n in scores))
-    completed = pa.concat_tables(part.filter(part["error"].is_null()) for part in parts)
-    place = pc.index_in(rows["source"], completed["source"])
-    is_same = pc.and_(
-        *(pc.equal(rows[name], completed[name].take(place)) for name in ("size", "version"))
-    ).fill_null(False)
-    for name in scores:
-        values = pc.if_else(is_same, completed[name].take(place), rows[name])
-        rows = _with_column(rows, name, values)
-    return rows
+def _with_columns(writer: Writer, file: File) -> Survey:
+    return survey(writer.rewrite(file, partial(conformed, schema=writer.schema)))

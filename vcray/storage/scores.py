@@ -6,9 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from vcray.storage.file import join
 from vcray.storage.record import RunRecord
-from vcray.storage.stores import read_if_there
 
 SCHEMA = pa.schema(
     {
@@ -25,10 +23,11 @@ SCHEMA = pa.schema(
         "version": pa.string(),
         "away": pa.bool_(),
         "grey": pa.bool_(),
+        "digest": pa.string(),
     }
 )
 TABLE_FILE = re.compile(r"(part|scores)-[0-9a-f-]{16,}\.parquet")
-ARCHIVE_INDEX, HEAD_FILE = "_archives.zip", "_head-{}.json"
+HEAD_FILE = "_head-{}.json"
 
 _PAPERS = ("regions", "distinct_regions", "complexity", "grey")
 _OF_FORMAT_1: dict[str, Any] = {"profiles": "ignore", "only": ["distinct_regions"]}
@@ -44,8 +43,3 @@ def schema_with(metrics: Collection[str]) -> pa.Schema:
 def settings_in(record: RunRecord) -> dict[str, Any]:
     """A score run's settings, with those that its format left unsaid."""
     return (_OF_FORMAT_1 if record.format_version == 1 else {}) | record.settings
-
-
-def read_archive_index(folder: str) -> bytes:
-    """What `ScoreFolder.write_archive_index` was last given, or nothing."""
-    return read_if_there(join(folder, ARCHIVE_INDEX)) or b""

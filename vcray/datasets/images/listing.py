@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.decoding import starts_as_image
-from vcray.datasets.images.entry import Entry
+from vcray.datasets.images.entry import Entry, Member
 from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
@@ -41,38 +41,36 @@ class Listing:
                 if len(self.counts) > 1:
                     seen.add(entry.source)
                 yield entry
-        if not any(self.counts.values()):
-            others = ", ".join(
-                f"{count:,} {kind}" for kind, count in self.passed_over.most_common(3)
-            )
+        self.refuse_no_images(self.counts, Counter())
+
+    def files(self) -> Iterator[tuple[str, File, str, str]]:
+        """Instead: each image and archive as its input, the file, its name there, and its kind."""
+        return ((location, *found) for location in self.counts for found in self._files(location))
+
+    def refuse_no_images(self, counts: dict[str, int], in_archives: Counter[str]) -> None:
+        """Given how many images each input has, and the further files that were passed over."""
+        if not any(counts.values()):
+            commonest = (self.passed_over + in_archives).most_common(3)
+            others = ", ".join(f"{count:,} {kind}" for kind, count in commonest)
             raise VcrayError(
-                f"There are no images in {', '.join(list(self.counts)[:3])}"
+                f"There are no images in {', '.join(list(counts)[:3])}"
                 + (f", only other files ({others})." if others else ".")
             )
 
     def _all(self) -> Iterator[tuple[str, Entry]]:
         archives = []
-        for location in self.counts:
-            for file, name, kind in self._files(location):
-                if kind == "image":
-                    yield location, Entry.of(file, name, kind)
-                else:
-                    archives.append((location, file, name, kind))
+        for location, file, name, kind in self.files():
+            if kind == "image":
+                yield location, Entry.of(file, name, kind)
+            else:
+                archives.append((location, file, name, kind))
 
-        self._index.expect([(file, kind) for _, file, _, kind in archives])
         lists = map_ahead(
             lambda a: self._index.members(a[1], a[3]), archives, _THREADS, room=_THREADS
         )
         for (location, file, name, kind), members in zip(archives, lists, strict=True):
-            if not members:
-                self._pass_over(file.name)
-            members.reverse()
-            while members:
-                member = members.pop()  # Let go of each in turn: there may be millions.
-                if member.is_image:
-                    yield location, Entry.of(file, name, kind, member)
-                else:
-                    self._pass_over(member.name)
+            for entry in entries_in(file, name, kind, members, self.passed_over):
+                yield location, entry
 
     def _files(self, location: str) -> Iterator[tuple[File, str, str]]:
         """Each image and archive of an input, with its name below the input and its kind."""
@@ -102,5 +100,23 @@ class Listing:
             raise VcrayError(f"Nothing is at {location}. Check the path.")
 
     def _pass_over(self, name: str) -> None:
-        ending = as_text(suffix(name)) or "no extension"
-        self.passed_over["hidden" if is_hidden(name) else ending] += 1
+        self.passed_over[_reason(name)] += 1
+
+
+def entries_in(
+    archive: File, name: str, kind: str, members: list[Member], passed_over: Counter[str]
+) -> Iterator[Entry]:
+    """The images among these members, which it lets go of in turn: there may be millions."""
+    if not members:
+        passed_over[_reason(archive.name)] += 1
+    members.reverse()
+    while members:
+        member = members.pop()
+        if member.is_image:
+            yield Entry.of(archive, name, kind, member)
+        else:
+            passed_over[_reason(member.name)] += 1
+
+
+def _reason(name: str) -> str:
+    return "hidden" if is_hidden(name) else as_text(suffix(name)) or "no extension"

@@ -46,6 +46,11 @@ def read_scattered(
     yield from read_images(sorted(in_streams, key=attrgetter("path", "stream", "offset")), opener)
 
 
+def member_content(read: Callable[[Entry], bytes], entry: Entry) -> Content:
+    """Given the reader of an archive that is open."""
+    return _try(partial(_read_member, read), entry)[1]
+
+
 def _read_ahead(
     read: Callable[[Entry], bytes], entries: Iterable[Entry], threads: int
 ) -> Iterator[tuple[Entry, Content]]:

@@ -8,6 +8,8 @@ from typing import BinaryIO, cast
 from vcray.datasets.images.entry import Entry, Member
 from vcray.datasets.images.names import kind_of
 
+KINDS = ("tar", "tar.gz")
+
 
 def members(archive: BinaryIO) -> Iterator[Member]:
     """The files in the archive. A hard link stands for the file that it points to."""

@@ -98,9 +98,11 @@ class DetectionRun:
         from vcray.pipelines.importance.detect_on_ray import detect_on_ray
         from vcray.pipelines.resources import find_resources
         from vcray.pipelines.runtime import ray_session
+        from vcray.pipelines.shared_storage import require_shared
 
         with ray_session(placement.address, None) as on_cluster:
             resources = find_resources(placement, on_cluster, elastic=True)
+            require_shared(dict.fromkeys(entry.file.location for entry in entries))
             self._folder.begin()
             self._has_begun = True
             self._keep(detect_on_ray(detector, entries, resources, on_cluster), len(entries))

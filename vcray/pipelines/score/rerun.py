@@ -1,25 +1,25 @@
-"""Which settings a rerun goes on with, and when it must be refused."""
+"""Which settings a rerun goes on with, when it must be refused, and when it needs no Ray."""
 
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from vcray.complexity.arrays import Bools
 from vcray.complexity.learned.head import Head
-from vcray.complexity.pieces import is_cut
 from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.errors import VcrayError
+from vcray.pipelines.score.plan import Plan
+from vcray.pipelines.score.rows import Row, score_in_threads
 from vcray.pipelines.score.scorers import make_scorer, read_head
-from vcray.pipelines.score.work import archives_of
+from vcray.pipelines.score.worker import read_rows
 from vcray.storage.output import refuse_differences
 from vcray.storage.record import RunRecord
 from vcray.storage.score_folder import ScoreFolder
 from vcray.storage.scores import settings_in
 from vcray.storage.stores import store_of
+
+_MOST_WITHOUT_RAY = 1000
 
 
 def extended_scorer(earlier: RunRecord, settings: ScoreSettings, folder: ScoreFolder) -> Scorer:
@@ -59,12 +59,13 @@ def whole_heads(record: RunRecord, folder: ScoreFolder) -> dict[str, Head]:
     return heads
 
 
-def outdated_rows(earlier: RunRecord | None, stored: pa.Table, max_side: int) -> Bools:
-    """Format 1 shrank a long image to a sliver. Those rows are wrong until they are replaced."""
-    if earlier and earlier.format_version == 1:
-        return is_cut(stored["width"].fill_null(1), stored["height"].fill_null(1), max_side)
-    sources = pa.array(earlier.outdated if earlier else [], pa.string())
-    return np.asarray(pc.is_in(stored["source"], sources), bool)
+def columns_of_old_run(schema: pa.Schema, has: set[str], plan: Plan) -> pa.Schema:
+    """A run that began in format 1 gains a column only once it can fill that."""
+    scores = set(schema.names) - {"away", "grey", "digest"}
+    # To add a metric, each image is read again.
+    fills = {"away": plan.away, "grey": not scores <= has, "digest": plan.rows or plan.tars}
+    unfilled = {name for name in fills if not (fills[name] or name in has)}
+    return pa.schema(field for field in schema if field.name not in unfilled)
 
 
 def refuse_lost_inputs(
@@ -89,12 +90,23 @@ def refuse_lost_inputs(
     )
 
 
-def refuse_broken_archives(entries: pa.Table, stored: pa.Table, folder: str) -> None:
+def refuse_broken_archives(plan: Plan, folder: str) -> None:
     """Nor must an archive that is half copied, or locked."""
-    failed = entries.select(["source", "error"]).drop_null()
-    if len(failed):
-        there = stored["source"].filter(pc.invert(stored["away"].fill_null(False)))
-        gone = there.filter(pc.invert(pc.is_in(there, entries["source"])))
-        broken = failed.filter(pc.is_in(failed["source"], archives_of(gone))).to_pylist()
-        losses = [f"{b['source']} was scored, but {b['error']}" for b in broken]
-        refuse_differences(folder, losses, VcrayError)
+    refuse_differences(folder, plan.broken, VcrayError)
+
+
+def retry_failures(
+    plan: Plan, scorer: Scorer, threads: int | None
+) -> list[tuple[Row, Row | None]] | None:
+    """If a plan has only a few harmless failures, and they fail again: these rows, and the old.
+
+    That spares a finished run the start of Ray.
+    """
+    if plan.tars or plan.untried or sum(rows.size for rows in plan.rows) > _MOST_WITHOUT_RAY:
+        return None
+    failures: list[tuple[Row, Row | None]] = []
+    for entries, stored in map(read_rows, plan.rows):
+        failures += zip(
+            score_in_threads(entries, Scorer(scorer.settings), threads), stored, strict=True
+        )
+    return failures if all(row["error"] for row, _ in failures) else None

@@ -2,46 +2,50 @@
 
 import base64
 import html
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pyarrow as pa
 
 from vcray.complexity.arrays import Doubles
-from vcray.complexity.grey import GreyCount
-from vcray.complexity.metrics import ALWAYS
-from vcray.complexity.reference import Reference
 from vcray.complexity.showable import Showable
-from vcray.pipelines.score.summary import NO_REUSE, Reuse, Summary
-from vcray.storage.scores import SCHEMA
+from vcray.pipelines.score.summary import Summary
+from vcray.storage.catalog import parquet_files
+from vcray.storage.run_folder import RunFolder
+from vcray.storage.score_files import row_groups
+from vcray.storage.stores import store_of
+
+_MOST_ROWS_HELD = 100_000
 
 
 @dataclass(frozen=True)
 class ScoreResult(Showable):
     """One row an image, failed ones too, and their summary."""
 
-    table: pa.Table = field(repr=False)
+    rows: pa.Table | str = field(repr=False)
+    """The table, or the location of a large run."""
     summary: Summary
 
     @classmethod
-    def of(
-        cls,
-        table: pa.Table,
-        passed_over: Mapping[str, int],
-        seconds: float,
-        reference: Reference | None,
-        reuse: Reuse = NO_REUSE,
-    ) -> "ScoreResult":
-        """Summarise a table."""
-        names = [name for name in table.column_names if name in ALWAYS or name not in SCHEMA.names]
-        scores = {name: table[name].drop_null().to_numpy() for name in names}
-        errors = table["error"].drop_null().to_pylist()
-        scored, grey = len(table) - len(errors), GreyCount()
-        if "grey" in table.column_names:
-            known = table["grey"].drop_null().to_numpy()
-            grey = GreyCount(int(known.sum()), scored - len(known))
-        summary = Summary.of(scored, scores, errors, passed_over, seconds, grey, reference, reuse)
-        return cls(table, summary)
+    def of_run(cls, location: str, summary: Summary) -> "ScoreResult":
+        """A small run's table is read at once, and a large one's only when it is asked for."""
+        result = cls(location, summary)
+        return result if summary.counts["images"] > _MOST_ROWS_HELD else cls(result.table, summary)
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """All rows, in memory."""
+        return pa.concat_tables(self.batches())
+
+    def batches(self) -> Iterator[pa.Table]:
+        """All rows, some at a time."""
+        if not isinstance(self.rows, str):
+            yield self.rows
+            return
+        record = RunFolder(self.rows).finished_record("score")
+        for file in parquet_files(store_of(self.rows).children(self.rows), record):
+            yield from row_groups(file)
 
     @property
     def busier_than(self) -> Doubles | None:

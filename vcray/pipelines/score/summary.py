@@ -1,29 +1,30 @@
 """The summary of some scoring: counts, failures by cause, and percentiles."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from vcray.complexity.grey import GreyCount
 from vcray.complexity.metrics import leading_first
-from vcray.complexity.percentiles import PERCENTILES, percentiles_of
+from vcray.complexity.percentiles import PERCENTILES
 from vcray.complexity.reference import Reference
+from vcray.pipelines.score.tally import FAILURES_SHOWN, Tally
 
 
 class Reuse(NamedTuple):
     """What came of an earlier run's rows. `Summary` describes each field."""
 
     kept: int
-    away: int
     long_images: int
     not_completed: dict[str, int]
+    same_content: int
+    same_size: int
 
 
-NO_REUSE = Reuse(0, 0, 0, {})
+NO_REUSE = Reuse(0, 0, {}, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,14 @@ class Summary:
     """The long images that vcray 0.1.0 had scored whole, and that were now scored in pieces."""
     not_completed: dict[str, int]
     """The images that failed when they were to get further scores, and kept theirs, by cause."""
+    same_content: int
+    """The images that were moved or touched, and kept their scores since their `digest` holds."""
+    same_size: int
+    """The moved images whose rows have no digest, and that were matched by name and size."""
     failures: dict[str, int]
     """The images that have no scores, by cause."""
+    first_failures: list[str] = field(repr=False)
+    """A few of those, each with its error."""
     passed_over: dict[str, int]
     """The files that are not images, by extension."""
     percentiles: dict[str, dict[int, float]]
@@ -53,19 +60,25 @@ class Summary:
     @classmethod
     def of(
         cls,
-        scored: int,
-        scores: Mapping[str, ArrayLike],
-        errors: Iterable[str],
+        tally: Tally,
         passed_over: Mapping[str, int],
         seconds: float,
-        grey: GreyCount,
         reference: Reference | None,
         reuse: Reuse = NO_REUSE,
     ) -> "Summary":
         """Summarise the scores of the images that have them, and the errors of the others."""
-        percentiles = {name: percentiles_of(v) for name, v in scores.items() if np.size(v)}
-        failures, others = by_cause(errors), dict(passed_over)
-        return cls(scored, *reuse, failures, others, percentiles, seconds, grey, reference)
+        return cls(
+            scored=tally.scored,
+            away=tally.away,
+            failures=dict(tally.failures),
+            first_failures=sorted(tally.first_failures)[:FAILURES_SHOWN],
+            passed_over=dict(passed_over),
+            percentiles={name: _percentiles(v) for name, v in tally.values.items() if v},
+            seconds=seconds,
+            grey=GreyCount(tally.grey, tally.grey_unknown),
+            reference=reference,
+            **reuse._asdict(),
+        )
 
     @property
     def counts(self) -> dict[str, int]:
@@ -89,6 +102,12 @@ class Summary:
         lines += _tally("Failed now, but kept their earlier scores", self.not_completed)
         if self.away:
             lines.append(f"Not there now: {self.away:,} away. Their rows stay; --prune drops them.")
+        if self.same_content:
+            lines.append(f"Moved or touched, with the same content: {self.same_content:,}.")
+        if self.same_size:
+            lines.append(
+                f"Matched by name and size alone, as their rows have no digest: {self.same_size:,}."
+            )
         if self.long_images:
             lines.append(
                 f"Scored again, in pieces: {self.long_images:,} long "
@@ -118,9 +137,14 @@ class Summary:
         return remarks
 
 
-def by_cause(errors: Iterable[str]) -> dict[str, int]:
-    """How many of these errors have each cause."""
-    return dict(Counter(error.partition(":")[0] for error in errors))
+def _percentiles(counts: Counter[float]) -> dict[int, float]:
+    """Each is the nearest of the values, so those of a count are whole."""
+    values = sorted(counts)
+    ends = np.cumsum([counts[value] for value in values])
+    places = np.searchsorted(
+        ends, np.around((ends[-1] - 1) * (np.array(PERCENTILES) / 100)), "right"
+    )
+    return {percent: values[at] for percent, at in zip(PERCENTILES, places, strict=True)}
 
 
 def _tally(title: str, counts: dict[str, int]) -> list[str]:

@@ -16,7 +16,6 @@ from vcray.pipelines.select.settings import KeepFormatSettings, SelectSettings
 from vcray.storage.export import TABLE_SUFFIXES, check_new_file, write_rows
 from vcray.storage.ranked_scores import ranked_scores
 from vcray.storage.record import RunRecord
-from vcray.storage.scores import read_archive_index
 from vcray.storage.spool import Spool
 from vcray.storage.stores import PathLike, locate, store_of
 from vcray.storage.streams import new_file
@@ -49,7 +48,7 @@ def select_run(
 
             write_data_set(selection, target, record, locate(coco) if coco else None, keeping)
             return selection
-        index = ArchiveIndex(read_archive_index(selection.run))
+        index = ArchiveIndex(selection.run)
         copied = copy_images(selection.table, index, target, record, describe(selection))
         return replace(selection, rows=Spool.of(copied))
     if target and coco is not None:

@@ -60,8 +60,8 @@ def study_run(
         score_run,
         inputs=layout.images,
         settings=settings.score,
-        address=address,
-        device="cpu" if placement.device == "cpu" else "auto",  # So never a cluster's GPUs.
+        # So never a cluster's GPUs.
+        placement=Placement(address=address, device="cpu" if placement.device == "cpu" else "auto"),
     )
     scores = folder.run(_announced("scores"), score).summary
     split = partial(

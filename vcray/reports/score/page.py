@@ -24,7 +24,6 @@ from vcray.reports.score.scorer import scorer_of
 from vcray.storage.ranked_scores import RankedScores, ranked_scores
 from vcray.storage.record import RunRecord
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.scores import read_archive_index
 from vcray.storage.sql import quoted
 
 _WITHOUT_GALLERY = ("regions", "complexity")
@@ -72,7 +71,7 @@ def page(folder: RunFolder, record: RunRecord) -> str:
         for column in zip_longest(*metric.gallery.values())
         for row in column
     ]
-    pictures = pictures_of(tiles, scorer, read_archive_index(folder.location)) if tiles else {}
+    pictures = pictures_of(tiles, scorer, folder.location) if tiles else {}
     troubles = Counter(picture.trouble for picture in pictures.values() if picture.trouble)
     for trouble, count in troubles.items():
         say(f"{trouble}: {count} of the gallery's {len(pictures)} images")

@@ -39,14 +39,14 @@ class GalleryImage(NamedTuple):
 
 
 def pictures_of(
-    tiles: Sequence[tuple[Row, Sequence[str]]], scorer: Scorer, saved_index: bytes
+    tiles: Sequence[tuple[Row, Sequence[str]]], scorer: Scorer, run: str
 ) -> dict[str, GalleryImage]:
     """These views of these rows, by source. Those that come first are the last to be given up."""
     rows = {row["source"]: row for row, _ in tiles}
     warm_up(scorer.settings)
     share = BYTES // (sum(len(views) * _weight(row, scorer) for row, views in tiles) or 1)
     clock = _Clock()
-    index = ArchiveIndex(saved_index, opener=clock.open)
+    index = ArchiveIndex(run, opener=clock.open)
     pictures: dict[str, GalleryImage] = {}
     unreachable = threading.Event()
 

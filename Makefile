@@ -25,6 +25,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.paths
 	$(BIN)/python -m benchmarks.pipeline
 	$(BIN)/python -m benchmarks.pipeline --only folder tars --metric perceived
+	$(BIN)/python -m benchmarks.scorer
 	$(BIN)/python -m benchmarks.listing
 	$(BIN)/python -m benchmarks.million
 	$(BIN)/python -m benchmarks.nodes

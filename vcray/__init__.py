@@ -8,6 +8,7 @@ from vcray.system.threads import stop_opencvs_threads_for_forks
 from vcray.version import __version__
 
 if TYPE_CHECKING:
+    from vcray.api.batch_scorer import Scorer
     from vcray.api.captions import evaluate, grid, hypernymize, predict, split, train
     from vcray.api.images import score_image, segment
     from vcray.api.importance import rank_objects, rank_scenes, study_importance
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 # Imported at first use, so that `import vcray` loads no kernels, no Ray and no torch.
 _MODULES = {
+    "Scorer": "api.batch_scorer",
     "fetch_coco": "pipelines.fetch",
     "score_image": "api.images",
     "segment": "api.images",
@@ -44,6 +46,7 @@ _MODULES = {
 
 __all__ = [
     "ImageError",
+    "Scorer",
     "VcrayError",
     "__version__",
     "calibrate",

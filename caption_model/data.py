@@ -10,7 +10,8 @@ import vcray
 from benchmarks.photographs import real_data
 from vcray.captions.metrics import Floats
 from vcray.datasets.captions.described import Described
-from vcray.datasets.captions.reading import read_captions, read_scores
+from vcray.datasets.captions.reading import read_captions
+from vcray.datasets.captions.scores import read_scores
 
 
 @cache

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import uuid
 from pathlib import Path
 
@@ -15,7 +16,12 @@ settings.load_profile("vcray")
 # No test may reach a real cluster, account or metadata service.
 for name in [name for name in os.environ if name.startswith("AWS_") or name == "RAY_ADDRESS"]:
     del os.environ[name]
-os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ENDPOINT_URL="http://127.0.0.1:9")
+_refusing = socket.socket()  # A port of the tests' own, on which nothing listens.
+_refusing.bind(("127.0.0.1", 0))
+_NOWHERE = f"http://127.0.0.1:{_refusing.getsockname()[1]}"
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_ENDPOINT_URL=_NOWHERE)
+os.environ.update(NO_GCE_CHECK="true", STORAGE_EMULATOR_HOST=_NOWHERE, FSSPEC_GS_TOKEN="anon")
+os.environ["GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT"] = "false"  # That needs gRPC, which no emulator has.
 # Nor may it download NLTK's data, which lies among the real data.
 os.environ["NLTK_DOWNLOAD_URL"] = "file:///no-mirror/index.xml"
 if os.environ.get("VCRAY_TEST_DATA"):

@@ -31,6 +31,10 @@ class SupersededError(VcrayError):
     """Another command has taken over an output folder."""
 
 
+class RefusedError(VcrayError, OSError):
+    """A store answers, but does not give one file."""
+
+
 class ChangedError(OSError):
     """A file is not the one that was listed."""
 

@@ -72,7 +72,7 @@ def test_a_terminal_shows_a_bar_and_every_row(tmp_path):
         (["a.png", "--max-side", "big"], 2, "--max-side"),
         (["a.png", "--workers", "0"], 2, "--workers"),
         (["a.png", "--overwrite"], 2, "-o RUN"),
-        (["https://localhost/a.png"], 2, "neither a local path nor s3://"),
+        (["file:///a.png"], 2, "neither a local path nor an address"),
         (["missing"], 1, "Nothing is at"),
         (["empty.png"], 1, "No image could be scored"),
         (["a.png", "--segmenter", "pymeanshift", "-o", "run"], 1, "make reference"),

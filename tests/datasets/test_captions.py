@@ -5,7 +5,8 @@ import zipfile
 
 import pytest
 
-from vcray.datasets.captions.reading import read_captions, read_test_images
+from vcray.datasets.captions.reading import read_captions
+from vcray.datasets.captions.scores import read_test_images
 from vcray.datasets.keys import Key, match
 from vcray.errors import VcrayError
 

@@ -122,13 +122,13 @@ def test_other_tables_are_read_passed_over_or_explained(tmp_path):
         "two.parquet": parquet({"image_a": [png()], "image_b": [png()]}),
     }
     found = contents(write_files(tmp_path, tables))
-    assert "several image columns (image_a, image_b)" in found.pop("two.parquet")
     assert found == {
         "bytes.parquet/0": png(1),
         "bytes.parquet/1": png(2),
-        "gaps.parquet/elsewhere.jpg": "unreadable: the row holds no image bytes",
         "gaps.parquet/1": "unreadable: the row holds no image bytes",
         "gaps.parquet/2": png(),
+        "two.parquet/0/image_a": png(),
+        "two.parquet/0/image_b": png(),
     }
 
 

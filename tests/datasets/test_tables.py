@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.support.captions import write_csv
 from vcray.datasets.tables import read_table
-from vcray.datasets.tables.parquet import read_parts
+from vcray.datasets.tables.columnar import read_parts
 from vcray.errors import VcrayError
 from vcray.storage.export import table_bytes
 from vcray.storage.record import RunRecord

@@ -21,14 +21,15 @@ from vcray.captions.hypernyms.replace import hypernymize, word_by_word
 from vcray.captions.settings import PredictSettings
 from vcray.complexity.learned.head import Head, shipped_head
 from vcray.datasets.abstract_scenes import AbstractScenes
-from vcray.datasets.captions.reading import read_captions, read_scores, read_test_images
+from vcray.datasets.captions.reading import read_captions
+from vcray.datasets.captions.scores import read_scores, read_test_images
 from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.reading import read_images
 from vcray.datasets.keys import Key, match
 from vcray.datasets.settings_file import read_settings
 from vcray.errors import VcrayError
 from vcray.importance.clip_art.objects import VOCABULARY
-from vcray.pipelines.captions import predict
+from vcray.pipelines.captions import predictions
 from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.names import free_names
 from vcray.pipelines.select.settings import SelectSettings
@@ -101,7 +102,7 @@ def tables(content, folder):
     for read in check_scores, check_captions, read_test_images:
         with suppress(VcrayError):
             read(location)
-    predict.read_captions(location, PredictSettings())
+    predictions.read_captions(location, PredictSettings())
 
 
 _PARTS, _SHEET = workbook_parts(), "xl/worksheets/sheet1.xml"
@@ -142,7 +143,7 @@ def abstract_scenes(content, folder):
         saved(folder / name, part)
     data = AbstractScenes(folder)
     assert data.scenes.sizes.sum() == len(data.scenes.piece)
-    assert all(map(math.isfinite, data.scenes.position.flat))
+    assert all(map(math.isfinite, data.scenes.position().flat))
     assert data.sentences.scene.max() < len(data.scenes.sizes)
     for sentence in chain(data.sentences.text, *data.described):
         assert all(VOCABULARY.terms_of(sentence))

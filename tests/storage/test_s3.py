@@ -10,7 +10,9 @@ from tests.support.commands import run
 from tests.support.pictures import png, zipped
 from tests.support.s3 import SECRET
 from vcray.errors import StorageError
-from vcray.storage import s3, s3_client
+from vcray.storage import retries, s3
+
+NOWHERE = os.environ["AWS_ENDPOINT_URL"]
 
 
 @pytest.mark.parametrize("fault", ["hang up", "503", "half"])
@@ -25,7 +27,7 @@ def test_passing_errors_are_retried(bucket, relay, fault):
 
 
 def test_a_lasting_outage_stops_the_work_rather_than_failing_images(bucket, relay, monkeypatch):
-    monkeypatch.setattr(s3_client, "_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 1)
     image = bucket.put("a.png", png())
     relay.fault = lambda: "hang up" if relay.requests[-1][0] == "GET" else None
     with pytest.raises(StorageError, match="S3 did not answer"):
@@ -98,16 +100,15 @@ def test_an_outage_at_the_first_request_is_told_of_and_outlived(bucket, relay):
     [
         (f"s3://owner:{SECRET}@bucket/a.png", {}),
         (f"s3://owner:a/{SECRET}@bucket/a.png", {}),
-        (f"https://bucket.invalid/a.png?X-Amz-Signature={SECRET}", {}),
         ("{}/a.png", {"AWS_SESSION_TOKEN": f"{SECRET}\n"}),
         ("{}/a.png", {"AWS_ACCESS_KEY_ID": f"{SECRET}\n"}),
-        ("{}/a.png", {"AWS_ENDPOINT_URL": f"http://owner:{SECRET}@127.0.0.1:9"}),
+        ("{}/a.png", {"AWS_ENDPOINT_URL": NOWHERE.replace("//", f"//owner:{SECRET}@")}),
         ("{}/a.png", {"AWS_ENDPOINT_URL": f"http://owner:{SECRET}@no host"}),
     ],
 )
 def test_a_credential_in_the_wrong_place_is_not_quoted(bucket, monkeypatch, path, env):
-    monkeypatch.setattr(s3_client, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(s3_client, "_FIRST_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(retries, "FIRST_PATIENCE_SECONDS", 0)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(vcray.VcrayError) as raised:

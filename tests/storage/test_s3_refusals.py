@@ -11,15 +11,15 @@ import vcray
 from tests.support.pictures import png, zipped
 from tests.support.s3 import SECRET
 from vcray.errors import StorageError
-from vcray.storage import s3, s3_client
+from vcray.storage import retries, s3, s3_client
 from vcray.storage.file import File
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(s3_client, "_pace", s3_client._Pace())
-    monkeypatch.setattr(s3_client, "_PATIENCE_SECONDS", 1)
-    monkeypatch.setattr(s3_client, "_FIRST_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(s3_client._service, "delay", 0)
+    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(retries, "FIRST_PATIENCE_SECONDS", 1)
 
 
 def test_a_public_bucket_that_refuses_a_role_is_read_unsigned(bucket, relay):
@@ -74,7 +74,7 @@ def test_slow_down_is_no_outage_while_other_requests_succeed(bucket, relay):
     busy, other = File(bucket.put("busy", b"1")), File(bucket.put("other", b"2"))
     s3.read(other)
     relay.throttled, delays = "/busy", []
-    relay.fault = lambda: delays.append(s3_client._pace.delay)
+    relay.fault = lambda: delays.append(s3_client._service.delay)
     with ThreadPoolExecutor() as pool:
         reading = pool.submit(s3.read, busy)
         while relay.requests.count(("GET", f"/{bucket.name}/busy")) < 6 and not reading.done():

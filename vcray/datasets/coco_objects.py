@@ -18,7 +18,6 @@ from vcray.datasets.captions.coco import (
     expecting,
     id_text,
     image_keys,
-    whole_text,
 )
 from vcray.datasets.captions.coco_layout import annotation_places
 from vcray.datasets.images.archives import ArchiveIndex
@@ -26,7 +25,7 @@ from vcray.datasets.images.decoding import decode
 from vcray.datasets.images.finding import find_entries
 from vcray.datasets.images.reading import read_scattered
 from vcray.datasets.keys import Key, Numbered, places_among
-from vcray.datasets.text import parse_json
+from vcray.datasets.text import parse_json, whole_text
 from vcray.errors import ImageError, VcrayError
 from vcray.importance.arrays import Ints
 from vcray.importance.photos.boxes import BOXES, IMAGES, Boxes

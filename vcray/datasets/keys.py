@@ -9,11 +9,13 @@ from typing import NamedTuple
 from vcray.datasets.images.names import coco_id, kind_by_suffix, suffix
 from vcray.datasets.tables import Table
 from vcray.errors import VcrayError
+from vcray.progress import say
 
-KEY_COLUMNS = ("image", "file_name", "filename", "image_id")
+KEY_COLUMNS = ("image", "file_name", "filename", "image_name", "image_id")
 _ID = re.compile(r"0*(\d{1,18})(?:[.,]0{1,2})?", re.ASCII)
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[Ee]\+(\d\d?)", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u2019\s]\d{3})+")
+_SPLITS = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
 _AS_TYPED = str.maketrans("\\\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}", "/  ")
 
 
@@ -75,8 +77,11 @@ def plain_id(table: Table, text: str, *, has_name: bool = False) -> str:
 
 def match(keys: Sequence[Key], others: Sequence[Key], sides: tuple[str, str]) -> list[list[int]]:
     """As `places_among`, where at least one must be found. `sides` are the two locations."""
-    if not any(found := places_among(keys, others)):
+    if any(found := places_among(keys, others)):
+        return found
+    if not any(found := _by_file_name(keys, others)):
         raise no_match(keys[0].image, others[0].image, sides)
+    say(f"The folders in {sides[0]} are not those in {sides[1]}. Joining by file name alone.")
     return found
 
 
@@ -165,6 +170,31 @@ def _by_name(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
         return whole.get(path) or ending.get(path) or shorter
 
     return [[] if isinstance(key, BareId) else find(key) for key in keys]
+
+
+def _by_file_name(keys: Sequence[Key], others: Sequence[Key]) -> list[list[int]]:
+    """For paths of another machine, if no two images on either side have the same name.
+
+    But train/1.jpg is not test/1.jpg.
+    """
+    sides = [[_tails(key.image)[-1] for key in side] for side in (keys, others)]
+    paths = [{key.image for key in side} for side in (keys, others)]
+    if any(len({*names}) < len(whole) for names, whole in zip(sides, paths, strict=True)):
+        return []
+    places = defaultdict(list)
+    for at, name in enumerate(sides[1]):
+        if kind_by_suffix(name):
+            places[name].append(at)
+    return [
+        [at for at in places.get(name, ()) if not _splits_differ(key, others[at])]
+        for key, name in zip(keys, sides[0], strict=True)
+    ]
+
+
+def _splits_differ(*keys: Key) -> bool:
+    folders = (_tails(key.image)[0].rpartition("/")[0].lower() for key in keys)
+    one, other = (_SPLITS.findall(folder)[-1:] for folder in folders)
+    return bool(one and other and one != other)
 
 
 def _tails(name: str) -> list[str]:

@@ -7,16 +7,16 @@ from typing import Any
 from vcray.errors import VcrayError
 
 
-def decode(content: bytes, location: str) -> str:
-    """UTF-8, with a byte order mark or without."""
+def decode(content: bytes, location: str, encoding: str = "utf-8-sig") -> str:
+    """By default UTF-8, with a byte order mark or without."""
     try:
-        return content.decode("utf-8-sig")
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         raise _not_utf8(location, error) from None
 
 
 def parse_json(
-    content: bytes, location: str, hook: Callable[[dict[str, Any]], Any] | None = None
+    content: bytes | str, location: str, hook: Callable[[dict[str, Any]], Any] | None = None
 ) -> Any:
     """`hook` is given each object as it is parsed."""
     try:
@@ -25,6 +25,11 @@ def parse_json(
         raise _not_utf8(location, error) from None
     except (ValueError, RecursionError) as error:
         raise VcrayError(f"{location} is not JSON: {error}.") from None
+
+
+def whole_text(value: str | None) -> str:
+    """JSON can hold half an emoji, as where a caption was cut short. A table cannot."""
+    return (value or "").encode(errors="replace").decode()
 
 
 def _not_utf8(location: str, error: UnicodeDecodeError) -> VcrayError:

@@ -14,6 +14,23 @@ from vcray.pipelines.placement import Placement
 from vcray.pipelines.resources import RESTARTS
 from vcray.pipelines.runtime import ray_session
 from vcray.storage import s3_client
+from vcray.storage.access import restore_access, saved_access
+
+
+class Work:
+    """A function from an item to its results, with the driver's passwords for web addresses.
+
+    Ray may log the `repr` of a task's arguments, and this one shows nothing.
+    """
+
+    def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
+        self._function, self._access = function, saved_access()
+
+    def __call__(self, item: Any) -> Iterable[Any]:
+        """On a worker."""
+        s3_client.be_patient()
+        restore_access(self._access)
+        return self._function(item)
 
 
 def map_on_ray(
@@ -23,7 +40,7 @@ def map_on_ray(
     with ray_session(placement.address, placement.workers) as on_cluster:
         values = dataset_of(items).map_batches(
             run_item,
-            fn_args=(lambda item: [function(item)],),
+            fn_args=(Work(lambda item: [function(item)]),),
             batch_size=1,
             batch_format="pyarrow",
             compute=ray.data.TaskPoolStrategy(size=most_cpus(placement.workers, on_cluster)),
@@ -46,9 +63,8 @@ def dataset_of(items: Iterable[Any]) -> Any:
     return dataset
 
 
-def run_item(batch: pa.Table, work: Callable[[Any], Iterable[Any]]) -> Iterator[pa.Table]:
+def run_item(batch: pa.Table, work: Work) -> Iterator[pa.Table]:
     """A block for each of the work's results. An error is one too, or it would pass for a crash."""
-    s3_client.be_patient()
     (row,) = batch.to_pylist()
 
     def as_block(result: object) -> pa.Table:
@@ -65,7 +81,7 @@ def run_item(batch: pa.Table, work: Callable[[Any], Iterable[Any]]) -> Iterator[
 class ItemActor:
     """`run_item` for a pool of actors."""
 
-    def __init__(self, work: Callable[[Any], Iterable[Any]]) -> None:
+    def __init__(self, work: Work) -> None:
         self._work = work
 
     def __call__(self, batch: pa.Table) -> Iterator[pa.Table]:

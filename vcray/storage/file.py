@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class File(NamedTuple):
-    """A file or folder at a location: an absolute path, or an `s3://` URI with nothing escaped."""
+    """A file or folder at a location: an absolute path, or a URI such as `s3://BUCKET/KEY`."""
 
     location: str
     size: int = 0

@@ -8,7 +8,7 @@ from vcray.errors import UsageError
 from vcray.progress import say
 from vcray.storage.file import File, below, join
 from vcray.storage.record import RECORD
-from vcray.storage.stores import is_remote, read_if_there, store_of
+from vcray.storage.stores import is_remote, read_if_there, require_writable, store_of
 from vcray.versioned_json import DAMAGE
 
 SELECTION = "select"
@@ -23,6 +23,7 @@ def refuse_inside_run(location: str, what: str = "export") -> None:
     `what` is an `export`, a `report` or a new `run`. Readers pass over names that start with an
     underscore, which is where a run keeps its own report and its work in progress.
     """
+    require_writable(location)
     for folder in _folders_above(location):
         if (kind := _kind_of_run(folder)) in (None, SELECTION):
             continue

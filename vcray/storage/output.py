@@ -17,7 +17,7 @@ from vcray.storage.local import UNFINISHED
 from vcray.storage.nesting import SELECTION, refuse_inside_run
 from vcray.storage.record import DAMAGED, RECORD, RunRecord
 from vcray.storage.run_folder import RunFolder
-from vcray.storage.stores import PathLike, is_remote, store_of
+from vcray.storage.stores import PathLike, is_remote, require_writable, store_of
 
 LOGS = "_tensorboard"
 """The folder of a run's losses."""
@@ -123,6 +123,7 @@ def remove(place: File) -> None:
 
 def check_folder(folder: str) -> bool:
     """Refuse a file in an output folder's place. The value is whether the folder is there."""
+    require_writable(folder)
     place = store_of(folder).stat(folder)
     if place and not place.is_folder:
         raise VcrayError(f"{folder} is a file. The output is a folder: choose another name.")

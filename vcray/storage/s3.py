@@ -1,12 +1,12 @@
 """S3 as a `Store`."""
 
-import io
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
-from vcray.errors import ChangedError, StorageError
+from vcray.errors import StorageError
 from vcray.storage.file import File, join
+from vcray.storage.ranges import changed, open_ranges
 from vcray.storage.s3_client import request
 from vcray.storage.s3_listing import Page, in_parallel, in_sequence
 
@@ -52,7 +52,11 @@ def read_listed(file: File) -> bytes:
 
 def open_file(file: File, *, streaming: bool) -> BinaryIO:
     """Open to read and seek, by ranged requests."""
-    return io.BufferedReader(_Ranges(file), _STREAMING_BUFFER if streaming else 64 << 10)
+
+    def fetch(start: int, stop: int) -> bytes:
+        return _get(file.location, {"Range": f"bytes={start}-{stop - 1}"}, file.version)
+
+    return open_ranges(file, fetch, _STREAMING_BUFFER if streaming else None)
 
 
 def write(location: str, content: bytes) -> None:
@@ -107,33 +111,5 @@ def _get(location: str, options: dict[str, str], version: str = "") -> bytes:
 
     content, etag = request(location, fetch, only_reads=True)
     if version and etag != version:
-        raise ChangedError(f"{location} changed while it was being read. Try again.")
+        raise changed(File(location))
     return content
-
-
-class _Ranges(io.RawIOBase):
-    def __init__(self, file: File) -> None:
-        self._file, self._position = file, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._file.size)[whence]
-        if position < 0:
-            raise OSError("seek before the start of the file")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        last = min(self._position + len(buffer), self._file.size) - 1
-        if last < self._position:
-            return 0
-        stretch = {"Range": f"bytes={self._position}-{last}"}
-        content = _get(self._file.location, stretch, self._file.version)
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)

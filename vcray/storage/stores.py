@@ -3,14 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 from vcray.errors import UsageError, VcrayError, without_credentials
 from vcray.storage import local
+from vcray.storage.access import without_access
 from vcray.storage.file import File
+from vcray.storage.read_only import refuse_output
 
 PathLike = str | os.PathLike[str]
+
+_PROTOCOL = re.compile(r"\w+://")
 
 
 class Store(Protocol):
@@ -46,16 +51,23 @@ class Store(Protocol):
 
 def is_remote(location: str) -> bool:
     """Whether every machine finds the same thing at this location."""
-    return location.startswith("s3://")
+    return not location.startswith("/") and bool(_PROTOCOL.match(location))
+
+
+def is_on_web(location: str) -> bool:
+    """Whether it is on a web server, which has no folders to list."""
+    return location.startswith(("https://", "http://"))
 
 
 def store_of(location: str) -> Store:
     """The store that holds a location."""
-    if not is_remote(location):
-        return local
-    from vcray.storage import s3
+    return _remote_store(location.partition(":")[0]) if is_remote(location) else local
 
-    return s3
+
+def require_writable(location: str) -> None:
+    """Before any request is made there."""
+    if is_remote(location) and not location.startswith("s3://"):
+        refuse_output(location)
 
 
 def find(location: str) -> File:
@@ -76,6 +88,8 @@ def read_if_there(location: str) -> bytes | None:
 def locate(path: PathLike) -> str:
     """One spelling for each place. A link to a file keeps its own name."""
     text = os.fspath(path)
+    if is_on_web(text):
+        return without_access(text)
     if re.match(r"s3://[^/]*:.*@", text):  # It would go into the run record, and into every row.
         raise UsageError(
             "An s3:// path cannot hold credentials. "
@@ -83,11 +97,40 @@ def locate(path: PathLike) -> str:
         )
     if re.match(r"s3://[^/]", text):
         return text.rstrip("/")
-    if not text or re.match(r"\w+://|s3:/", text):
+    if (protocol := re.match(r"(\w+)://[^/]", text)) and _is_known(protocol[1]):
+        if re.search(r"://[^/]*:.*@|\?.*=", text):
+            raise UsageError(
+                f"A {protocol[1]}:// path cannot hold credentials. Give them in the environment."
+            )
+        return text.rstrip("/")
+    if not text or re.match(r"\w+://|(s3|gs|az|hf|https?):/", text):
         raise UsageError(
-            f"{without_credentials(text)!r} is neither a local path nor s3://BUCKET/KEY."
+            f"{without_credentials(text)!r} is neither a local path nor an address such as "
+            "s3://BUCKET/KEY, gs://BUCKET/KEY, hf://datasets/OWNER/NAME or https://HOST/PATH."
         )
     place = Path(os.path.expanduser(text))
     if os.path.isdir(place):
         return os.path.realpath(place)
     return os.path.join(os.path.realpath(place.parent), place.name)
+
+
+def _is_known(protocol: str) -> bool:
+    import fsspec
+
+    return protocol in {*fsspec.available_protocols()} - {"file", "local", "memory"}
+
+
+@cache
+def _remote_store(protocol: str) -> Store:
+    """Imported only now, as each is slow to load."""
+    if protocol == "s3":
+        from vcray.storage import s3
+
+        return s3
+    if is_on_web(f"{protocol}://"):
+        from vcray.storage.web import WebStore
+
+        return WebStore()
+    from vcray.storage.fsspec_store import FsspecStore
+
+    return FsspecStore(protocol)

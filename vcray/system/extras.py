@@ -5,7 +5,10 @@ from importlib.util import find_spec
 from vcray.errors import VcrayError
 
 _NEEDS = {
+    "azure": ("adlfs",),
     "detect": ("torch", "transformers"),
+    "gcs": ("gcsfs",),
+    "hf": ("huggingface_hub",),
     "perceived": ("torch", "huggingface_hub", "safetensors"),
     "text": ("torch", "transformers"),
 }

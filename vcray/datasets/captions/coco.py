@@ -13,10 +13,10 @@ from pycocotools.coco import COCO
 
 from vcray.datasets.captions.described import Described
 from vcray.datasets.keys import Key, Numbered, places_among
-from vcray.datasets.text import parse_json
+from vcray.datasets.text import parse_json, whole_text
 from vcray.errors import VcrayError
 from vcray.storage.file import File, join
-from vcray.storage.stores import store_of
+from vcray.storage.stores import is_on_web, store_of
 
 _Files = dict[str, Callable[[], bytes]]
 
@@ -99,11 +99,6 @@ def image_keys(images: Iterable[dict[str, Any]], location: str) -> list[Key]:
     return keys
 
 
-def whole_text(value: str | None) -> str:
-    """JSON can hold half an emoji, as where a caption was cut short. A table cannot."""
-    return (value or "").encode(errors="replace").decode()
-
-
 def _add(images: dict[str, Described], captions: _Index, instances: _Index, is_test: bool) -> None:
     ids = list(dict.fromkeys([*captions.keys, *captions.coco.imgToAnns]))
     keys = [captions.keys.get(image_id) or Key.of("", whole_text(image_id)) for image_id in ids]
@@ -148,7 +143,8 @@ def annotation_files(place: File) -> Iterator[_Files]:
     folder = place.location if place.is_folder else place.location.rpartition("/")[0] or "/"
     if place.is_folder and store.stat(inner := join(folder, "annotations")):
         folder = inner
-    yield {file.location: partial(store.read, file) for file in store.children(folder)}
+    files = [place] if is_on_web(folder) else store.children(folder)
+    yield {file.location: partial(store.read, file) for file in files}
 
 
 def _load(name: str, files: _Files) -> _Index:

@@ -1,95 +1,100 @@
-"""The three inputs of a data set: captions, scores and the test images."""
+"""Captions, from whichever kind of file or folder holds them."""
 
+import json
 import re
-from typing import NamedTuple
 
-from vcray.complexity.scale import complexity_of
 from vcray.datasets.captions.coco import read_coco
 from vcray.datasets.captions.described import Described
-from vcray.datasets.keys import KEY_COLUMNS, Key, keys_of
-from vcray.datasets.tables import column_name, read_table
-from vcray.datasets.tables.table import NOTHING
-from vcray.errors import MissingColumnError, VcrayError
-from vcray.storage.record import RunRecord
+from vcray.datasets.captions.flickr import is_token_file, read_tokens
+from vcray.datasets.captions.karpathy import read_karpathy
+from vcray.datasets.captions.text_files import ARCHIVES, read_text_files
+from vcray.datasets.images.names import is_hidden, kind_by_suffix, suffix
+from vcray.datasets.keys import KEY_COLUMNS, keys_of
+from vcray.datasets.tables import read_table
+from vcray.datasets.text import decode
+from vcray.errors import VcrayError
+from vcray.storage.file import File, below
+from vcray.storage.nesting import walk_outside_selections
 from vcray.storage.stores import find, store_of
 
-_LABELS = {"1": 1, "true": 1, "complex": 1, "0": 0, "false": 0, "noncomplex": 0}
-_ZERO_DECIMALS = re.compile(r"(?<=^[01])(?:[.,]0{1,2})?(?:e\+00)?$")
+CAPTION_COLUMNS = ("caption", "captions", "text", "txt", "sentences", "comment")
+"""The first that a table has counts."""
 
-
-class Score(NamedTuple):
-    """An image's value of the chosen metric, and its count of regions where that is known."""
-
-    value: float
-    distinct_regions: int | None
-    away: bool = False
-    """The image was not there when its run last ran."""
+_METADATA = {"metadata.csv", "metadata.jsonl", "metadata.parquet"}
+_TABLES = (".parquet", ".arrow")
+_FIELD = re.compile(rf'"(annotations|images|sentences|{"|".join(KEY_COLUMNS)})"\s*:', re.IGNORECASE)
 
 
 def read_captions(location: str) -> list[Described]:
-    """From COCO's annotations, or from a table of image and caption."""
+    """From COCO's, Karpathy's or Flickr's files, a table, or a text file beside each image."""
     place = find(location)
-    is_coco = place.is_folder or location.lower().endswith((".zip", ".json"))
-    images = read_coco(place) if is_coco else []
-    is_table = not is_coco or (
-        place.is_folder
-        and any(file.name.endswith(".parquet") for file in store_of(location).children(location))
-    )
-    if is_table and not images:
-        table = read_table(location, [*KEY_COLUMNS, "caption"])
-        by_name: dict[str, Described] = {}
-        for key, caption in zip(keys_of(table), table.texts(table.require("caption")), strict=True):
-            if caption and not key.image:
-                reason = "has no image. Name one in every row"
-                raise table.refusal("caption", caption, reason)
-            by_name.setdefault(key.image, Described(key)).captions.append(caption)
-        images = list(by_name.values())
+    images = _in_folder(place) if place.is_folder else _in_file(place)
     if not any(any(image.captions) for image in images):
         raise VcrayError(
             f"{location} holds no captions. Name COCO's annotations (with captions_train2017.json),"
-            " or a table of image and caption."
+            " a table of image and caption, or images that each have a .txt file."
         )
     return images
 
 
-def read_scores(location: str, metric: str) -> tuple[list[Key], list[Score]]:
-    """The images that have a score, from a run or a table."""
-    metric = column_name(metric)
-    table = read_table(location, dict.fromkeys([*KEY_COLUMNS, "distinct_regions", metric, "away"]))
-    if not (metric in table or (metric == "complexity" and "distinct_regions" in table)):
-        _refuse_run_without(location, metric)
-    counts = table.numbers("distinct_regions", whole=True)
-    if metric == "complexity" and table.require("distinct_regions", metric) != metric:
-        values = [None if count is None else complexity_of(count) for count in counts]
-    else:
-        values = table.numbers(table.require(metric))
-    keys, scores = [], []
-    away = [text.lower() == "true" for text in table.texts("away")]
-    for key, value, count, is_away in zip(keys_of(table), values, counts, away, strict=True):
-        if key.image and value is not None:
-            if metric == "complexity" and not 0 <= value <= 1:
-                raise VcrayError(f"{location}: complexity is from 0 to 1, but holds {value:g}.")
-            keys.append(key)
-            scores.append(Score(value, None if count is None else int(count), is_away))
-    if not keys:
-        raise VcrayError(f"{location} holds no scores.")
-    return keys, scores
+def _in_file(file: File) -> list[Described]:
+    store, location = store_of(file.location), file.location
+    if (kind := kind_by_suffix(file.name)) in ARCHIVES:
+        return (read_coco(file) if kind == "zip" else []) or read_text_files({"": file})
+    if suffix(file.name) == ".json":
+        return _in_json(file)
+    with store.open_file(file, streaming=False) as stream:
+        start = stream.read(64 << 10).decode("utf-8-sig", "replace")
+    if is_token_file(start):
+        return read_tokens(decode(store.read(file), location), location)
+    return _in_table(location)
 
 
-def _refuse_run_without(location: str, metric: str) -> None:
-    if find(location).is_folder and (record := RunRecord.find(location)) and record.kind == "score":
-        raise MissingColumnError(f"The run in {location} has no column {metric}.", metric)
+def _in_json(file: File) -> list[Described]:
+    """The names of its fields tell the layouts apart, without the memory that parsing takes."""
+    content = store_of(file.location).read(file)
+    text = decode(content, file.location, json.detect_encoding(content))
+    fields = {found[1].lower() for found in _FIELD.finditer(text)}
+    if "annotations" not in fields and {"images", "sentences"} <= fields:
+        return read_karpathy(text, file.location)
+    del content, text
+    is_coco = fields & {"annotations", "images"} or fields <= {"image_id"}
+    return read_coco(file) if is_coco else _in_table(file.location)
 
 
-def read_test_images(location: str) -> tuple[list[Key], list[int | None]]:
-    """The images that a table names, and the label of each if it has one."""
-    table = read_table(location, [*KEY_COLUMNS, "label"])
-    if not len(table):
-        raise VcrayError(f"{location} names no images.")
-    labels = []
-    for text in table.texts("label"):
-        word = _ZERO_DECIMALS.sub("", text.lower())
-        if word not in _LABELS and word not in NOTHING:
-            raise VcrayError(f"{location}: a label is 1, 0 or empty, but one is {text[:40]!r}.")
-        labels.append(_LABELS.get(word))
-    return keys_of(table), labels
+def _in_folder(folder: File) -> list[Described]:
+    if images := read_coco(folder):
+        return images
+    files = {
+        name: file
+        for file in walk_outside_selections(folder.location)
+        if not is_hidden(name := below(folder.location, file.location))
+    }
+    if metadata := {name: file for name, file in files.items() if file.name in _METADATA}:
+        return [
+            image
+            for name, file in metadata.items()
+            for image in _in_table(file.location, name.removesuffix(file.name))
+        ]
+    if images := read_text_files(files):
+        return images
+    # Hugging Face keeps its tables in `data`.
+    tables = sorted({name.rpartition("/")[0] for name in files if name.endswith(_TABLES)})
+    if tables[:1] in ([""], ["data"]):
+        return _in_table(f"{folder.location}/{tables[0]}".removesuffix("/"))
+    return []
+
+
+def _in_table(location: str, folder: str = "") -> list[Described]:
+    """The names in it are of images in `folder`."""
+    table = read_table(location, [*KEY_COLUMNS, *CAPTION_COLUMNS])
+    keys, column = keys_of(table), table.require(*CAPTION_COLUMNS)
+    images: dict[str, Described] = {}
+    for key, captions in zip(keys, table.lists(column), strict=True):
+        if any(captions) and not key.image:
+            reason = "has no image. Name one in every row"
+            raise table.refusal(column, max(captions), reason)
+        if folder and kind_by_suffix(key.image):
+            key = key._replace(image=folder + key.image.removeprefix("./"))
+        images.setdefault(key.image, Described(key)).captions += captions
+    return list(images.values())

@@ -13,7 +13,7 @@ from vcray.storage.file import File
 from vcray.storage.stores import store_of
 from vcray.storage.tar_lists import TarLists
 
-_FORMATS = {"zip": "zips", "tar": "tars", "tar.gz": "tars", "parquet": "parquet"}
+_FORMATS = {"zip": "zips", "tar": "tars", "tar.gz": "tars", "parquet": "parquet", "arrow": "arrow"}
 
 Opener = Callable[[File, bool], BinaryIO]
 """Opens an archive. The flag says that most of it will be read."""

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.decoding import starts_as_image
 from vcray.datasets.images.entry import Entry, Member
+from vcray.datasets.images.linked import LISTS, with_links
 from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
@@ -74,12 +76,21 @@ class Listing:
 
     def _files(self, location: str) -> Iterator[tuple[File, str, str]]:
         """Each image and archive of an input, with its name below the input and its kind."""
+        return with_links(self._matches(location), location, are_lists=self._are_lists)
+
+    @cached_property
+    def _are_lists(self) -> bool:
+        """Not among other inputs, as a shell's `photos/*` also names the photographs' captions."""
+        return all(suffix(location) in {*LISTS, ".parquet"} for location in self.counts)
+
+    def _matches(self, location: str) -> Iterator[tuple[File, str, str]]:
         place = store_of(location).stat(location)
         if place and not place.is_folder:
             # Named outright, a file may have any extension, and a leading dot does not hide it.
             kind = kind_by_suffix(location)
             if not kind and (not suffix(location) or starts_as_image(place)):
                 kind = "image"
+            kind = kind or ("list" if self._are_lists else None)
             if kind and not place.name.startswith("._"):
                 yield place, place.name if kind == "image" else "", kind
             else:

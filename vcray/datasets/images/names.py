@@ -25,8 +25,10 @@ _ARCHIVES = {
     ".tar.gz": "tar.gz",
     ".tgz": "tar.gz",
     ".parquet": "parquet",
+    ".arrow": "arrow",
 }
-_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
+# Hugging Face leaves copies of a saved data set's rows beside it, as cache-HASH.arrow.
+_HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/|cache-[0-9a-f]{16}\w*\.arrow$)")
 _COCO = re.compile(r"(?:^|/)(?:COCO_[a-z]+\d{4}_)?(\d{12})(?:\.\w+)?$", re.ASCII)
 
 

@@ -1,86 +1,83 @@
-"""Parquet tables with a column of images: Hugging Face's struct of bytes and path, or bytes."""
+"""Parquet tables with images in their rows. A column of one row group is a stream."""
 
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from vcray.datasets.images.entry import Entry, Member
-from vcray.datasets.images.names import kind_of
+from vcray.datasets.images.table_rows import (
+    NAMING_COLUMNS,
+    ImageColumn,
+    content_at,
+    image_columns,
+    members_in,
+)
 from vcray.storage.parquet import ParquetFile
 
-_BUFFER_BYTES, _ROWS_AT_ONCE = 1 << 20, 16
+_BUFFER_BYTES, _ROWS_AT_ONCE, _NAMES_AT_ONCE = 1 << 20, 16, 4096
 
 
 def members(archive: BinaryIO) -> Iterator[Member]:
-    """The rows, without reading their images. A row's size is its row group's mean."""
-    table = ParquetFile(archive)
-    leaves = [table.schema.column(i).path for i in range(len(table.schema))]
-    column = _image_column(table.schema_arrow)
-    if column is None:
-        return
-    paths = column.removesuffix(".bytes") + ".path"
-    naming = [leaf for leaf in (paths, "file_name", "filename", "image_id") if leaf in leaves]
-    number = 0
-    for group in range(table.num_row_groups):
-        layout = table.metadata.row_group(group)
-        names = _names(table, group, naming)
-        size = layout.column(leaves.index(column)).total_uncompressed_size // max(1, len(names))
-        for row, name in enumerate(names):
-            yield Member(str(number), name or str(number), size, row, column, stream=group)
-            number += 1
+    """The images. The size of each is the mean of its row group's rows."""
+    table = ParquetFile(archive, buffer_size=_BUFFER_BYTES)
+    for number, column in enumerate(image_columns(table.schema_arrow)):
+        leaves, first_row = _leaves(table), 0
+        contents, paths = _leaf(leaves, column, "bytes"), _leaf(leaves, column, "path")
+        naming = [leaf for leaf in (paths, *NAMING_COLUMNS) if leaf in leaves]
+        for group in range(table.num_row_groups):
+            layout = table.metadata.row_group(group)
+            chunk = layout.column(leaves.index(contents))
+            size = chunk.total_uncompressed_size // max(1, layout.num_rows)
+            stream = number * table.num_row_groups + group
+            like = Member("", "", size, 0, contents, stream=stream)
+            # The bytes are read only where nothing else tells which images are there.
+            gaps_matter = column.is_struct or not column.is_alone
+            if (column.is_list and not paths) or (gaps_matter and _has_gaps(chunk)):
+                batches = table.iter_batches(_ROWS_AT_ONCE, [group], [*naming, contents])
+            else:
+                batches = table.iter_batches(_NAMES_AT_ONCE, [group], naming)
+            yield from members_in(batches, column, first_row, like)
+            first_row += layout.num_rows
 
 
 def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
-    """A function that reads rows, in order, holding only a few at a time."""
+    """A function that reads images, in order, holding only a few at a time."""
     table = ParquetFile(archive, buffer_size=_BUFFER_BYTES)
-    group, cells = -1, enumerate[pa.Scalar](())
+    columns = image_columns(table.schema_arrow)
+    stream, cells = -1, enumerate[pa.Scalar](())
 
     def read(entry: Entry) -> bytes:
-        nonlocal group, cells
-        if entry.stream != group:
-            group = entry.stream
+        nonlocal stream, cells
+        if entry.stream != stream:
+            number, group = divmod(stream := entry.stream, table.num_row_groups)
             batches = table.iter_batches(_ROWS_AT_ONCE, [group], [entry.detail])
-            cells = enumerate(cell for batch in batches for cell in pa.table(batch).flatten()[0])
-        for row, cell in cells:
-            if row == entry.offset:
-                if not cell.is_valid:
-                    raise ValueError("the row holds no image bytes")
-                return bytes(cell.as_py())
-        raise ValueError("the table breaks off before this row")
+            cells = enumerate(cell for rows in batches for cell in columns[number].contents(rows))
+        return content_at(cells, entry.offset)
 
     return read
 
 
-def _names(table: ParquetFile, group: int, leaves: list[str]) -> list[str]:
-    """From the first of these columns that has a value. An id is written as COCO's names are."""
-    names = [""] * table.metadata.row_group(group).num_rows
-    for leaf in leaves:
-        if not all(names):
-            values = table.read_row_group(group, [leaf]).flatten()[0].to_pylist()
-            texts = ("" if value is None else str(value) for value in values)
-            if leaf == "image_id":
-                texts = (_as_id(text) for text in texts)
-            names = [name or text for name, text in zip(names, texts, strict=True)]
-    return names
+def may_have_paths_alone(table: ParquetFile) -> bool:
+    """Whether any struct lacks its bytes. This needs only the description at the file's end."""
+    leaves, columns = _leaves(table), image_columns(table.schema_arrow)
+    places = [leaves.index(_leaf(leaves, it, "bytes")) for it in columns if it.is_struct]
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    return any(_has_gaps(group.column(at)) for group in groups for at in places)
 
 
-def _as_id(text: str) -> str:
-    digits = text.removesuffix(".0")  # As pandas stores a column with gaps.
-    return digits.zfill(12) if digits.isdecimal() else text
+def _leaves(table: ParquetFile) -> list[str]:
+    return [table.schema.column(at).path for at in range(len(table.schema))]
 
 
-def _image_column(schema: pa.Schema) -> str | None:
-    """The path to the leaf that holds the images."""
-    found = {}
-    for field in schema:
-        if pa.types.is_struct(field.type) and field.type.get_field_index("bytes") >= 0:
-            found[field.name] = f"{field.name}.bytes"
-        elif field.type in (pa.binary(), pa.large_binary(), pa.binary_view()) and (
-            kind_of(f"column.{field.name}") == "image"
-            or field.name.lower().startswith(("image", "img"))
-        ):
-            found[field.name] = field.name
-    if len(found) > 1 and "image" not in found:
-        raise ValueError(f"it has several image columns ({', '.join(found)}): name one `image`")
-    return found.get("image") or next(iter(found.values()), None)
+def _leaf(leaves: list[str], column: ImageColumn, field: str) -> str:
+    """The path to the images' bytes or paths, or nothing."""
+    own = [leaf for leaf in leaves if leaf == column.name or leaf.startswith(f"{column.name}.")]
+    if not column.is_struct:
+        return min(own, key=len) if field == "bytes" else ""
+    return min((leaf for leaf in own if leaf.endswith(f".{field}")), key=len, default="")
+
+
+def _has_gaps(chunk: pq.ColumnChunkMetaData) -> bool:
+    return bool(chunk.statistics and chunk.statistics.null_count)

@@ -1,9 +1,10 @@
-"""Users' tables: a Parquet file, a folder of them, xlsx, or CSV as spreadsheets save it."""
+"""Users' tables: Parquet, a folder of it, JSON Lines, xlsx, or CSV as spreadsheets save it."""
 
 from collections.abc import Collection
 
+from vcray.datasets.tables.columnar import read_columns, read_parts
 from vcray.datasets.tables.delimited import read_csv
-from vcray.datasets.tables.parquet import read_parquet, read_parts
+from vcray.datasets.tables.records import read_records
 from vcray.datasets.tables.table import Table
 from vcray.datasets.tables.workbooks import read_xlsx
 from vcray.storage.stores import find
@@ -22,5 +23,7 @@ def read_table(location: str, wanted: Collection[str], *, by_position: bool = Fa
         return Table(location, read_parts(location, wanted))
     if name.endswith((".xlsx", ".xlsm", ".xls", ".ods")):
         return Table(location, read_xlsx(place, wanted, by_position))
-    read = read_parquet if name.endswith((".parquet", ".pq")) else read_csv
+    if name.endswith((".json", ".jsonl", ".ndjson")):
+        return Table(location, read_records(place, wanted))
+    read = read_columns if name.endswith((".parquet", ".pq", ".arrow")) else read_csv
     return Table(location, read(place, wanted))

@@ -65,5 +65,5 @@ def no_column(location: str, names: Collection[str]) -> VcrayError:
     """The error for a table that has none of these."""
     return VcrayError(
         f"{location} has no column named {' or '.join(names)}. "
-        "A table is Parquet, or CSV or xlsx with a header row."
+        "A table is Parquet, JSON Lines, or CSV or xlsx with a header row."
     )

@@ -1,17 +1,24 @@
 """A table's columns, as text or as numbers."""
 
+import ast
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from vcray.datasets.tables.headers import no_column
+from vcray.datasets.text import whole_text
 from vcray.errors import VcrayError
 
 NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 """What programs and people write for a missing value, in lower case."""
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_WRITTEN_LIST = re.compile(rf"\[\s*+(?:{_QUOTED}[\s,]*+)*+\]")
 _MOST_COUNTED = 2**31 - 1
 
 
@@ -47,6 +54,23 @@ class Table:
                 f"{self.location}: {name} should hold one value a row, but is {kind}."
             ) from error
         return [(value or "").strip() for value in values]
+
+    def lists(self, name: str) -> list[list[str]]:
+        """As `texts`, for a column that may hold a list in each row, also as CSV spells it."""
+        column = self.columns[name]
+        if isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+            texts = iter(
+                Table(self.location, pa.table({name: pc.list_flatten(column)})).texts(name)
+            )
+            lengths = pc.list_value_length(column).to_pylist()
+            return [list(islice(texts, length or 0)) or [""] for length in lengths]
+        cells = self.texts(name)
+        if all(_WRITTEN_LIST.fullmatch(cell) for cell in cells if cell):
+            with suppress(SyntaxError, ValueError):
+                # pandas writes no commas between the items of an array.
+                items = (map(ast.literal_eval, re.findall(_QUOTED, cell)) for cell in cells)
+                return [[whole_text(text).strip() for text in some] or [""] for some in items]
+        return [[cell] for cell in cells]
 
     def numbers(self, name: str, *, whole: bool = False) -> list[float | None]:
         """A column of numbers, with a decimal point or comma. `whole` ones count from 0."""

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from vcray.captions.settings import SplitSettings
 from vcray.captions.splits import UNLABELLED, assign, to_targets
 from vcray.datasets.captions.described import Described
-from vcray.datasets.captions.reading import Score, read_captions, read_scores, read_test_images
+from vcray.datasets.captions.reading import read_captions
+from vcray.datasets.captions.scores import Score, read_scores, read_test_images
 from vcray.datasets.keys import Key, match
 from vcray.errors import VcrayError
 from vcray.storage import dataset

@@ -1,6 +1,7 @@
 """Detection on Ray Data: a pool of actors, each of which gets the detector once."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 import ray
@@ -12,6 +13,7 @@ from vcray.datasets.images.reading import read_images
 from vcray.importance.photos.detector import Detector
 from vcray.pipelines.importance.detections import detections
 from vcray.pipelines.resources import RESTARTS, Resources
+from vcray.storage.access import restore_access, saved_access
 from vcray.system.hardware import find_device
 
 _MOST_IN_A_BLOCK, _BLOCKS_PER_WORKER = 32, 4
@@ -28,7 +30,7 @@ def detect_on_ray(
     dataset.context.target_max_block_size = 1  # Pass on each block, not a collection.
     yield from dataset.map_batches(
         _Worker,
-        fn_constructor_args=(ray.put(detector), resources),
+        fn_constructor_args=(ray.put((detector, saved_access())), resources),
         batch_size=size,
         batch_format="pyarrow",
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=min(resources.workers, count)),
@@ -41,9 +43,11 @@ def detect_on_ray(
 
 
 class _Worker:
-    def __init__(self, detector: "ray.ObjectRef[Detector]", resources: Resources) -> None:
+    def __init__(self, shipped: "ray.ObjectRef[Any]", resources: Resources) -> None:
+        detector, access = ray.get(shipped)
+        restore_access(access)
         torch.set_num_threads(resources.threads)
-        self._detect = ray.get(detector).to(find_device(use_gpu=bool(resources.gpus)))
+        self._detect = detector.to(find_device(use_gpu=bool(resources.gpus)))
 
     def __call__(self, block: pa.Table) -> pa.Table:
         return detections(read_images(Entry(**row) for row in block.to_pylist()), self._detect)

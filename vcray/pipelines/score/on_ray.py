@@ -16,6 +16,7 @@ from vcray.complexity.scorer import Scorer
 from vcray.pipelines.placement import Placement
 from vcray.pipelines.ray_data import (
     ItemActor,
+    Work,
     dataset_of,
     map_on_ray,
     most_cpus,
@@ -90,7 +91,7 @@ class WorkerPool:
         """
         seconds = max(2, min(self._most or self.size, len(shards)) / _REPORTS_A_SECOND)
         here = ray.get_runtime_context().get_node_id()
-        score = partial(self._worker.score, writer, samples, here, seconds)
+        score = Work(partial(self._worker.score, writer, samples, here, seconds))
         options: dict[str, Any] = {"batch_size": 1, "batch_format": "pyarrow", **self._resources}
         dataset = dataset_of(shards)
         dataset.context.max_errored_blocks = -1

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from vcray.datasets.captions.reading import read_scores
+from vcray.datasets.captions.scores import read_scores
 from vcray.datasets.coco_objects import annotated_keys
 from vcray.datasets.keys import match
 from vcray.importance.by_complexity import Trend, by_complexity

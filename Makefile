@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REFERENCE := .venv-reference
 
-.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model older-rays percentiles versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model img2dataset older-rays percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -10,7 +10,7 @@ demo: .venv/.base
 test: install
 	$(BIN)/pytest
 
-test-long: install older-rays
+test-long: install img2dataset older-rays
 	$(BIN)/pytest -m long
 
 lint: install
@@ -68,6 +68,12 @@ $(REFERENCE)/.installed: pyproject.toml
 older-rays: .venv/rays/2.59 .venv/rays/2.60
 .venv/rays/%: | .venv/.base
 	$(BIN)/pip install --quiet --no-deps --target $@ 'ray==$*.*'
+
+# A long test has it make shards. It needs older versions of webdataset and pandas than ours.
+img2dataset: .venv-img2dataset/bin/img2dataset
+.venv-img2dataset/bin/img2dataset:
+	$(PYTHON) -m venv .venv-img2dataset
+	.venv-img2dataset/bin/pip install --quiet img2dataset==1.47.0
 
 # SeaweedFS, the S3 server that the tests and benchmarks start.
 s3-server: .tools/bin/weed

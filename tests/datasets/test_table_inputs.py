@@ -122,6 +122,29 @@ def test_a_list_that_is_named_gives_its_images(tmp_path, name, content):
     assert contents(tmp_path / name, tmp_path / "other.png") == {"other.png": png(2)}
 
 
+def test_on_ray_each_kind_is_scored_once_and_can_be_reported_and_copied(shared_ray, tmp_path):
+    classes = {"n1.tar": tarred({"1.png": png(0), "2.png": png(1)}), "z.png": png(2)}
+    files = {
+        "in/nested.tgz": tarred(classes, "w:gz"),
+        "in/nested.tar": tarred(classes),
+        "in/lists.parquet": parquet({"images": [[png(3), png(4)], []]}),
+        "in/paths.parquet": parquet({"image": pa.array([{"path": "../far/a.png"}], STRUCT)}),
+        "in/t.arrow": arrow_stream({"jpg": [png(6), png(7)]}, 1),
+        "far/a.png": png(5),
+    }
+    write_files(tmp_path, files)
+    run, expected = tmp_path / "run", sorted(map(png, [*range(8), *range(3)]))
+    for kept in 0, len(expected):
+        summary = vcray.score(tmp_path / "in", run, only="luminance", address="local").summary
+        assert (summary.scored, summary.kept) == (len(expected), kept)
+    vcray.report(run, tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text().count("data:image/") >= len(expected)
+    vcray.select(run, tmp_path / "copies")
+    assert sorted(contents(tmp_path / "copies").values()) == expected
+    vcray.select(run, tmp_path / "kept", keep_format=True)
+    assert sorted(contents(tmp_path / "kept").values()) == expected
+
+
 def test_a_list_on_s3_stays_in_its_bucket(bucket, tmp_path):
     write_files(tmp_path, {"a.png": png(1)})
     bucket.put("a.png", png())

@@ -24,9 +24,14 @@ from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.datasets.captions.reading import read_captions
 from vcray.datasets.captions.scores import read_scores, read_test_images
 from vcray.datasets.images.listing import Listing
+from vcray.datasets.images.lists import links_in
 from vcray.datasets.images.reading import read_images
 from vcray.datasets.keys import Key, match
 from vcray.datasets.settings_file import read_settings
+from vcray.datasets.subsets.arrow import cut_descriptions
+from vcray.datasets.subsets.card import Card
+from vcray.datasets.subsets.metadata import cut_metadata, named_files, read_rows
+from vcray.datasets.subsets.tar_blocks import END, TarBlocks
 from vcray.errors import VcrayError
 from vcray.importance.clip_art.objects import VOCABULARY
 from vcray.pipelines.captions import predictions
@@ -36,7 +41,7 @@ from vcray.pipelines.select.settings import SelectSettings
 from vcray.pipelines.study.settings import StudySettings
 from vcray.storage.patterns import expand
 from vcray.storage.record import RunRecord
-from vcray.storage.stores import locate
+from vcray.storage.stores import find, is_on_web, is_remote, locate
 
 TARGETS = {}
 
@@ -145,7 +150,7 @@ def abstract_scenes(content, folder):
     assert data.scenes.sizes.sum() == len(data.scenes.piece)
     assert all(map(math.isfinite, data.scenes.position().flat))
     assert data.sentences.scene.max() < len(data.scenes.sizes)
-    for sentence in chain(data.sentences.text, *data.described):
+    for sentence in chain(data.sentences.text, *(scene.sentences for scene in data.described)):
         assert all(VOCABULARY.terms_of(sentence))
 
 
@@ -154,6 +159,7 @@ _MEMBERS = {"a.jpg": b"one" * 9, "é/b.png": b"two"}
 
 @target(
     *(zipped(_MEMBERS, compression) for compression in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)),
+    tarred({"n.tar": tarred(_MEMBERS, "w")[:3072]}, "w"),
     *(tarred(_MEMBERS, mode) for mode in ("w", "w:gz")),
 )
 def archives(content, folder):
@@ -168,6 +174,87 @@ def archives(content, folder):
             with suppress(Exception):
                 expected = zipfile.ZipFile(location).read(entry.source.partition("!/")[2])
         assert image == expected
+
+
+_KARPATHY = {"filename": "a.jpg", "cocoid": 9, "split": "test", "sentences": [{"raw": "A"}]}
+_CAPTION_FILES = {
+    "a.txt": 'a.jpg#0\tA dog runs .\r\nb.jpg#1\tA "cat"\n',
+    "a.jsonl": '{"file_name": "a.jpg", "text": ["A dog"]}\n{"image_id": 9, "text": "A cat"}',
+    "a.json": json.dumps({"images": [_KARPATHY]}),
+}
+
+
+@target(*_CAPTION_FILES.values())
+def caption_files(content, folder):
+    """Flickr's, JSON Lines and Karpathy's."""
+    for name in _CAPTION_FILES:
+        with suppress(VcrayError):
+            check_captions(saved(folder / name, content))
+
+
+@target('\ufeffa.jpg\r\n"b\\a.jpg"\n', "id;File Name\n1;a.jpg\n", '{"image": ["a.jpg", "b/a.jpg"]}')
+def lists(content, folder):
+    """Only what they say is checked: the paths may lead anywhere, and are not followed."""
+    for name in "l.txt", "l.csv", "l.jsonl":
+        with suppress(VcrayError):
+            links = links_in(find(saved(folder / name, content)), is_list=True)
+            pa.array(links.paths, pa.string())
+
+
+@target(tarred(_MEMBERS, "w"), tarred({"é" * 60 + ".jpg": b"one", "b.txt": b"two"}, "w"))
+def tar_blocks(content, folder):
+    """Any files that are copied make a tar of the same files."""
+    source, files = TarBlocks(io.BytesIO(content)), []
+    with suppress(tarfile.ReadError):
+        files += ((name, source.stored()) for name in source)
+    copy = b"".join(stored for _, stored in files) + END
+    assert list(TarBlocks(io.BytesIO(copy))) == [name for name, _ in files]
+
+
+_SCORES = pa.table({"width": [7]})
+
+
+@target(
+    'file_name;text\r\n./a.jpg;"A ""dog"""\r\nb.jpg\r\n', '{"file_name": "a.jpg", "width": 1}\n'
+)
+def metadata(content, folder):
+    def place(cells):
+        return 0 if "a.jpg" in named_files("metadata", cells) else None
+
+    for name in "metadata.csv", "metadata.jsonl":
+        with suppress(VcrayError):
+            cut = cut_metadata(content, name, place, _SCORES)
+            assert not cut or all(
+                7 in row.values() or "7" in row.values() for row in read_rows(cut, name)
+            )
+
+
+_CARD = {
+    "configs": [{"config_name": "a", "data_dir": "d", "data_files": [{"split": "t", "path": "*"}]}],
+    "dataset_info": [{"features": [{"name": "width", "dtype": "int64"}], "splits": []}],
+}
+
+
+@target("configs:\n- config_name: a\n  data_files: ['**/*.parquet']\n", json.dumps(_CARD))
+def card(content, folder):
+    whole = Card(b"---\n" + content + b"\n---\nText")
+    whole.splits_of("d/1.parquet")
+    assert whole.cut({"d/0.parquet": "d/1.parquet"}, _SCORES.schema).endswith(b"Text")
+
+
+@target(json.dumps({"splits": ["a"], "_data_files": [{"filename": "1.arrow"}]}))
+def saved_data_set(content, folder):
+    names = "dataset_dict.json", "a/state.json", "a/dataset_info.json"
+    assert "a/state.json" in cut_descriptions(names, lambda _: content, ["a/0.arrow"], "")
+
+
+@target("https://me:secret@host:8080/a/s-{00..12}.tar?sig=secret", "gs://bucket/{a,b}/*.tar")
+def addresses(content, folder):
+    """Nothing is asked of any store."""
+    if is_remote(text := content.decode(errors="ignore")):
+        location = locate(text)
+        assert not is_on_web(location) or "?" not in location
+        assert locate(location) == location
 
 
 @target(

@@ -29,11 +29,13 @@ def with_one_value(whole, value):
         yield from ([new, *whole[1:]] for new in with_one_value(whole[0], value))
 
 
-@pytest.mark.parametrize("name", ["coco", "records", "settings"])
+@pytest.mark.parametrize(
+    "name", ["coco", "records", "settings", "caption_files", "card", "saved_data_set", "metadata"]
+)
 def test_any_kind_of_value_anywhere_in_json_gives_a_result_or_a_message(name, tmp_path):
     """A fuzzer of bytes seldom changes a value's type and leaves the file whole."""
     function, seeds = TARGETS[name]
-    for seed in (seed for seed in seeds if seed.startswith(b"{")):
+    for seed in (seed for seed in seeds if seed.startswith(b"{") and b"}\n{" not in seed):
         for value in None, True, -1, 10**400, float("nan"), "", "\ud83d", [[]], {"cls": {}}:
             for changed in with_one_value(json.loads(seed), value):
                 with suppress(VcrayError):

@@ -6,15 +6,18 @@ import io
 import json
 import os
 import shutil
+import subprocess
 import tarfile
 import zipfile
 from pathlib import Path
 
+import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pyarrow import feather
 from pycocotools.coco import COCO
 
 import vcray
@@ -31,10 +34,13 @@ from tests.support.data_sets import (
 )
 from tests.support.pictures import parquet, tarred, write_files, zipped
 from tests.support.stored_runs import scored_run, store_scores
+from tests.support.web import WebServer
 from vcray.datasets.subsets.picks import Picks
 from vcray.datasets.subsets.shards import Series, Source
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File
+
+IMG2DATASET = Path(__file__).parents[2] / ".venv-img2dataset/bin/img2dataset"
 
 
 def score(tmp_path, *inputs):
@@ -88,6 +94,39 @@ def test_datasets_loads_the_shards_and_they_can_be_filtered_again(tmp_path):
     assert [r["jpg"]["bytes"] for r in rows["train"]] == [picture(2), picture(30)]
     assert all(r["scores.json"] == r["vcray_scores.json"] for r in rows["train"])
     assert pq.read_table(again / "00000.parquet")["width"].to_pylist() == [1002, 1030]
+
+
+@pytest.mark.long
+@pytest.mark.skipif(not IMG2DATASET.exists(), reason="run `make img2dataset`")
+def test_what_img2dataset_has_downloaded_is_filtered(tmp_path):
+    with WebServer({f"{n}.jpg": picture(n) for n in range(30) if n != 4}) as server:
+        rows = [{"url": f"{server.url}/{n}.jpg", "text": f"picture {n}, é"} for n in range(30)]
+        pq.write_table(pa.Table.from_pylist(rows), urls := tmp_path / "urls.parquet")
+        assert "Fetch them with img2dataset" in call("score", urls, status=1).stderr
+        options = "--input_format=parquet --caption_col=text --output_format=webdataset"
+        options += " --resize_mode=no --number_sample_per_shard=10 --thread_count=4"
+        subprocess.run(
+            [IMG2DATASET, urls, f"--output_folder={tmp_path / 'in'}", *options.split()],
+            env=os.environ | {"NO_ALBUMENTATIONS_UPDATE": "1", "WANDB_MODE": "disabled"},
+            check=True,
+        )
+    call("score", tmp_path / "in", "-o", scores := tmp_path / "run", "--only=luminance")
+    numbers, kept = [*range(2, 13), 28], tmp_path / "kept"
+    call("select", scores, "--where", among(numbers), "-o", kept, "--keep-format")
+
+    def by_caption(folder):
+        return {one["txt"].decode(): one for one in load_shards(folder.glob("*.tar"))}
+
+    whole, found = by_caption(tmp_path / "in"), by_caption(kept)
+    widths = {text: json.loads(one.pop("scores.json"))["width"] for text, one in found.items()}
+    assert widths == {rows[n]["text"]: 20 + n for n in numbers if n != 4}
+    assert found == {text: whole[text] for text in widths}
+    before, after = (pq.read_table(sorted(f.glob("*.parquet"))) for f in (tmp_path / "in", kept))
+    assert after.column_names == [*before.column_names, "vcray_width", "vcray_height", "luminance"]
+    assert after.select(before.column_names).sort_by("key").to_pylist() == [
+        row for row in before.sort_by("key").to_pylist() if row["caption"] in widths
+    ]
+    assert after["vcray_width"].to_pylist() == after["width"].to_pylist()
 
 
 def test_keep_shards_leaves_each_sample_in_its_shard(tmp_path):
@@ -234,6 +273,71 @@ def test_shards_with_unlike_columns_are_joined_or_refused(tmp_path):
     assert pq.read_table(kept / "000.parquet")["note"].to_pylist() == [None, "b"]
     with pytest.raises(VcrayError, match=r"unlike columns.*--keep-shards"):
         keep(tmp_path / "b", [2, 4], write_files(tmp_path / "b/in", shards([1, 2])))
+
+
+def test_a_saved_data_set_loads_from_disk_with_its_splits_and_features(tmp_path, capsys):
+    def rows(numbers):
+        return datasets.Dataset.from_list(list(map(row, numbers)), FEATURES)
+
+    whole = datasets.DatasetDict(train=rows(range(12)), test=rows([20, 21]), extra=rows([30]))
+    whole.save_to_disk(tmp_path / "in", num_shards={"train": 3, "test": 1, "extra": 1})
+    numbers = {"train": [1, 2, 3, 7, 8, 11], "test": [21]}
+    kept = datasets.load_from_disk(keep(tmp_path, [*numbers["train"], 21], tmp_path / "in"))
+    assert "Left out" not in capsys.readouterr().err
+    assert list(kept) == list(numbers)
+    assert len(kept["train"].cache_files) == 2
+    for split, part in kept.items():
+        assert list(part.features) == [*FEATURES, "vcray_width", "height", "luminance"]
+        own = part.select_columns(list(FEATURES))
+        assert (own.features, own.data.to_pylist()) == (FEATURES, list(map(row, numbers[split])))
+        assert list(part["vcray_width"]) == [20 + number for number in numbers[split]]
+
+    vcray.select(tmp_path / "run", tmp_path / "copies", where=among([7]))
+    assert [path.read_text() for path in tmp_path.glob("copies/train/**/*.txt")] == ["picture 7"]
+    shards = keep(tmp_path / "one", [7], f"{tmp_path}/in/train/*.arrow")
+    assert list(datasets.load_from_disk(shards)["text"]) == ["picture 7"]
+
+
+def test_feather_stays_feather(tmp_path):
+    labels = pa.array(list("abcd")).dictionary_encode()
+    table = pa.table({"label": labels, "jpg": [picture(n) for n in range(4)]})
+    feather.write_feather(table, tmp_path / "t.arrow", chunksize=3)
+    kept = feather.read_table(keep(tmp_path, [1, 3], tmp_path / "t.arrow") / "t.arrow")
+    assert kept.select(["label", "jpg"]) == table.take([1, 3])
+
+
+def test_tars_in_a_tar_stay_so(tmp_path):
+    def images(*numbers):
+        return {f"./{n}.{end}": picture(n) for n in numbers for end in ("JPEG", "xml")}
+
+    classes = {f"n{n}.tar": tarred(images(2 * n, 2 * n + 1)) for n in range(3)}
+    (tmp_path / "train.tar").write_bytes(tarred(classes))
+    outer = untarred(keep(tmp_path, [0, 1, 5], tmp_path / "train.tar") / "train.tar")
+    found = {name: untarred(write_files(tmp_path, outer) / name) for name in outer}
+    scores = [found[f"n{n // 2}.tar"].pop(f"./{n}.scores.json") for n in (0, 1, 5)]
+    assert [json.loads(one)["width"] for one in scores] == [20, 21, 25]
+    assert found == {"n0.tar": images(0, 1), "n2.tar": images(5)}
+
+
+PATHS = [f"photos/{n}.jpg" for n in range(3)]
+STRUCT = pa.struct({"bytes": pa.binary(), "path": pa.string()})
+LISTS = {
+    "l.txt": "".join(f"{path}\n" for path in PATHS).encode(),
+    "l.tsv": "".join(f"{path}\tx\n" for path in ["File Path", *PATHS]).encode(),
+    "l.parquet": parquet({"image": pa.array([{"path": path} for path in PATHS], STRUCT)}),
+}
+
+
+@pytest.mark.parametrize(("name", "scored"), [*((name, name) for name in LISTS), ("l.parquet", "")])
+def test_a_list_of_paths_is_cut_and_its_images_come_along(tmp_path, name, scored):
+    images = {path: picture(n) for n, path in enumerate(PATHS)}
+    folder = write_files(tmp_path / "in", images | {name: LISTS[name]})
+    kept = keep(tmp_path, [0, 2], folder / scored)
+    assert files_in(kept).keys() == {name, "scores.csv", PATHS[0], PATHS[2]}
+    rows = vcray.score(kept / name, only="luminance").table.to_pylist()
+    assert [(row["source"], row["width"]) for row in rows] == [
+        (str(kept / PATHS[n]), 20 + n) for n in (0, 2)
+    ]
 
 
 def captioned(kind):

@@ -1,5 +1,6 @@
 """Inputs on https://, gs:// and hf://, each from a server on this machine."""
 
+import hashlib
 import io
 import os
 import traceback
@@ -14,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vcray
-from tests.support.commands import call
+from tests.support.commands import call, run
 from tests.support.pictures import hugging_face, png, tarred, write_files, zipped
 from tests.support.s3 import free_ports
 from tests.support.web import REPOSITORY, WebServer, write_certificate
@@ -119,6 +120,36 @@ def test_every_kind_of_input_reads_as_from_disk(place, tmp_path):
                 contents(f"{root}/{pattern}")
         else:
             assert contents(f"{root}/{pattern}") == contents(local / pattern)
+
+
+@pytest.mark.long
+def test_a_run_on_ray_goes_on_and_gives_a_report_and_a_data_set(place, tmp_path):
+    root, put = place
+    env = {"HF_TOKEN": SECRET, "HF_HUB_OFFLINE": "0", "HF_HOME": str(tmp_path / "hub")}
+    env["HF_ENDPOINT"] = fsspec.config.conf.get("hf", {}).get("endpoint", root)
+    inputs = [f"{root}/in/{name}" for name in ("s-{08..10}.tar", "c.parquet", "a b.png")]
+    scores, kept = tmp_path / "run", tmp_path / "kept"
+
+    def command(*words):
+        done = run(*words, env=env)
+        assert SECRET not in done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    command("score", *inputs, "-o", scores, "--only=luminance", "--address=local")
+    put("in/s-09.tar", tarred({"f.png": png(7)}))
+    command("score", *inputs, "-o", scores, "--only=luminance")
+    images = SHARDS | {"s-09.tar/f.png": png(7), "d.png": png(3), "a b.png": png(0)}
+    assert {row["image"]: row["digest"] for row in pq.read_table(scores).to_pylist()} == {
+        name: hashlib.sha256(content).hexdigest() for name, content in images.items()
+    }
+    command("report", scores, "-o", tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text().count("data:image/") >= len(images)
+    command("select", scores, "-o", tmp_path / "copies")
+    assert sorted(contents(tmp_path / "copies").values()) == sorted(images.values())
+    assert (tmp_path / "copies/s-08.tar/e.txt").read_bytes() == b"An e."
+    command("select", scores, "-o", kept, "--keep-format", "--address=local")
+    images["c.parquet/d.png"] = images.pop("d.png")
+    assert contents(kept) == images
 
 
 def test_an_archive_that_is_replaced_gives_no_other_images_bytes(place):
@@ -250,12 +281,12 @@ def test_workers_get_the_credentials_and_nothing_stored_has_them(shared_ray, ser
     server.require_password("me", SECRET)
     server.query = f"token={SECRET}"
     pattern = server.url.replace("//", f"//me:{SECRET}@") + f"/in/s-{{08..10}}.tar?token={SECRET}"
-    done = call("score", pattern, "-o", run := tmp_path / "run", "--only", "edge_density")
-    rows = pq.read_table(run).to_pylist()
+    done = call("score", pattern, "-o", scores := tmp_path / "run", "--only", "edge_density")
+    rows = pq.read_table(scores).to_pylist()
     assert {row["image"]: row["error"] for row in rows} == dict.fromkeys(SHARDS)
     assert rows[0]["source"] == f"{server.url}/in/s-08.tar!/e.png"
     logs = f"{ray._private.worker.global_worker.node.get_logs_dir_path()}/**"
-    files = fsspec.open_files([f"{run}/**", logs])
+    files = fsspec.open_files([f"{scores}/**", logs])
     stored = [file.fs.cat_file(file.path) for file in files if file.fs.isfile(file.path)]
     assert len(stored) > 10
     assert SECRET.encode() not in b"".join(

@@ -45,8 +45,13 @@ def reader(archive: BinaryIO) -> Callable[[Entry], bytes]:
     return read
 
 
+def is_feather(archive: BinaryIO) -> bool:
+    """If not, it is a plain stream."""
+    archive.seek(0)
+    return archive.read(len(_FEATHER)) == _FEATHER
+
+
 def open_batches(archive: BinaryIO) -> pa.RecordBatchReader:
     """From the start of the file, on the caller's thread alone."""
-    archive.seek(0)
-    archive.seek(len(_FEATHER) if archive.read(len(_FEATHER)) == _FEATHER else 0)
+    archive.seek(len(_FEATHER) if is_feather(archive) else 0)
     return pa.ipc.open_stream(archive, options=pa.ipc.IpcReadOptions(use_threads=False))

@@ -5,19 +5,24 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from vcray.datasets.images.names import kind_of
+from vcray.datasets.images.names import kind_of, suffix
 from vcray.errors import VcrayError
 from vcray.progress import say
 from vcray.storage.file import File, below, join
 from vcray.storage.stores import is_remote, locate, store_of
 from vcray.system.threads import map_ahead
 
-LISTS = (".txt", ".csv", ".tsv", ".jsonl", ".xlsx")
+_LISTS = (".txt", ".csv", ".tsv", ".jsonl", ".xlsx", ".parquet")
 
 Found = tuple[File, str, str]
 """A file, its name, and its kind."""
 
 _THREADS = 16
+
+
+def are_lists(inputs: Iterable[str]) -> bool:
+    """Not among other inputs, as a shell's `photos/*` also names the photographs' captions."""
+    return all(suffix(location) in _LISTS for location in inputs)
 
 
 def with_links(found: Iterable[Found], location: str, *, are_lists: bool) -> Iterator[Found]:

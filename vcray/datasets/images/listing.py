@@ -7,7 +7,7 @@ from functools import cached_property
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.decoding import starts_as_image
 from vcray.datasets.images.entry import Entry, Member
-from vcray.datasets.images.linked import LISTS, with_links
+from vcray.datasets.images.linked import are_lists, with_links
 from vcray.datasets.images.names import as_text, is_hidden, kind_by_suffix, kind_of, suffix
 from vcray.errors import UsageError, VcrayError
 from vcray.storage.file import File, below, join
@@ -80,8 +80,7 @@ class Listing:
 
     @cached_property
     def _are_lists(self) -> bool:
-        """Not among other inputs, as a shell's `photos/*` also names the photographs' captions."""
-        return all(suffix(location) in {*LISTS, ".parquet"} for location in self.counts)
+        return are_lists(self.counts)
 
     def _matches(self, location: str) -> Iterator[tuple[File, str, str]]:
         place = store_of(location).stat(location)

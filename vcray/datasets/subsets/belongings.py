@@ -9,9 +9,9 @@ from vcray.datasets.images.entry import Entry, escaped
 from vcray.datasets.images.reading import read_scattered
 from vcray.datasets.subsets.companions import companions, stems
 from vcray.datasets.subsets.metadata import METADATA, is_metadata, named_files, normal, read_rows
-from vcray.datasets.subsets.parquet import opened
+from vcray.datasets.tables.columnar import open_table
 from vcray.storage.file import File, join
-from vcray.storage.stores import store_of
+from vcray.storage.stores import is_on_web, store_of
 
 _CAPTIONS = ("caption", "captions", "text", "txt")
 
@@ -35,8 +35,8 @@ def find_belongings(images: Mapping[Entry, str], index: ArchiveIndex) -> list[Be
             archives[entry.file, entry.kind].append(entry)
     found = list(_among(list(loose), _files_around(loose)))
     for (file, kind), entries in archives.items():
-        if kind == "parquet":
-            found += _captions_in_table(file, entries)
+        if kind in ("parquet", "arrow"):
+            found += _captions_in_table(file, kind, entries)
         else:
             members = (Entry.of(file, "", kind, m) for m in index.members(file, kind) if m.key)
             found += _among(entries, {member.source: member for member in members})
@@ -49,8 +49,9 @@ def _files_around(images: dict[Entry, str]) -> dict[str, Entry]:
     for entry, name in images.items():
         folders.add(folder := entry.file.location.rpartition("/")[0])
         above.update(folder.rsplit("/", up)[0] for up in range(1, name.count("/") + 1))
-    files = [file for folder in folders for file in store_of(folder).children(folder or "/")]
-    tables = (join(folder, name) for folder in above - folders for name in METADATA)
+    listed = {folder for folder in folders if not is_on_web(folder)}
+    files = [file for folder in listed for file in store_of(folder).children(folder or "/")]
+    tables = (join(folder, name) for folder in above - listed for name in METADATA)
     files += filter(None, (store_of(table).stat(table) for table in tables))
     return {escaped(f.location): Entry.of(f, f.name, "image") for f in files if not f.is_folder}
 
@@ -69,11 +70,11 @@ def _among(images: list[Entry], files: dict[str, Entry]) -> Iterator[Belonging]:
                     yield Belonging(spelled[path], ".txt", caption)
 
 
-def _captions_in_table(file: File, entries: list[Entry]) -> Iterator[Belonging]:
-    with opened(file) as table:
-        if not (names := [name for name in table.schema_arrow.names if name.lower() in _CAPTIONS]):
+def _captions_in_table(file: File, kind: str, entries: list[Entry]) -> Iterator[Belonging]:
+    with open_table(file, kind) as (schema, read):
+        if not (names := [name for name in schema.names if name.lower() in _CAPTIONS]):
             return
-        rows = table.read(names)
+        rows = read(names)
     for entry in entries:
         number = int(entry.source[len(escaped(file.location)) + 2 :].partition("/")[0])
         if caption := _caption(rows.slice(number, 1).to_pylist()[0]):

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import yaml  # type: ignore[import-untyped, unused-ignore]
+from pydantic import BaseModel
 
 from vcray.datasets.columns import free_names
 
@@ -15,6 +16,31 @@ _OF_THE_WHOLE = ("splits", "download_size", "dataset_size", "download_checksums"
 _TYPES = {"double": "float64", "float": "float32"}
 
 
+class _Split(BaseModel):
+    split: str
+    path: str | list[str]
+
+
+class _Config(BaseModel):
+    data_dir: str | None = None
+    data_files: str | _Split | list[str] | list[_Split] | None = None
+
+
+class _Feature(BaseModel):
+    name: str
+
+
+class _Info(BaseModel):
+    features: list[_Feature] | None = None
+
+
+class _Header(BaseModel):
+    """The parts that are rewritten."""
+
+    configs: list[_Config] = []
+    dataset_info: _Info | list[_Info] | None = None
+
+
 class Card:
     """A README without a header that `datasets` could read stays as it is."""
 
@@ -22,10 +48,10 @@ class Card:
         self._content, self._header = content, dict[str, Any]()
         if found := _HEADER.match(content):
             try:
-                header = dict(yaml.safe_load(found[1]))
+                _Header.model_validate(header := yaml.safe_load(found[1]), strict=True)
                 for config in header.get("configs", ()):
                     config["data_files"] = _splits(config)
-            except (yaml.YAMLError, TypeError, ValueError, KeyError, AttributeError):
+            except (yaml.YAMLError, ValueError, RecursionError):
                 return
             self._header, self._text = header, content[found.end() :]
 

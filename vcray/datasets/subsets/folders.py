@@ -36,18 +36,21 @@ def cut_folder(
     read: Callable[[str], bytes],
     picked: dict[str, int],
     scores: pa.Table,
+    lists: Collection[str] = (),
 ) -> Cut:
     """Keep the picked images and the files that belong to them, and cut the metadata to match.
 
     `picked` gives each image's place in `scores`. One that is not in `names` is only looked for in
-    the metadata.
+    the metadata. `lists` are further files that are cut as metadata is.
     """
-    others, strays = companions(name for name in names if not is_metadata(name))
+    others, strays = companions(n for n in names if not is_metadata(n) and n not in lists)
     copied = {
         name for image in picked if image in names for name in [image, *others.get(image, ())]
     }
     about_all = {name for name in strays if name.split("/")[-1].lower().startswith(_ABOUT_ALL)}
-    tables = [name for name in names if is_metadata(name) and not is_hidden(name)]
+    tables = [
+        name for name in names if name in lists or (is_metadata(name) and not is_hidden(name))
+    ]
     spelled = {normal(name): name for name in names} if tables else {}
     places = {normal(name): place for name, place in picked.items()} if tables else {}
     named, linked = set[str](), set[str]()

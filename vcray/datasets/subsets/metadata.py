@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from vcray.datasets.columns import free_names
+from vcray.datasets.images.names import suffix
 from vcray.datasets.subsets.picks import with_scores
 from vcray.datasets.text import decode, parse_json
 from vcray.errors import VcrayError
@@ -24,7 +25,7 @@ Finder = Callable[[Cells], int | None]
 """From a row to the place of its scores, if it is to be kept."""
 
 METADATA = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
-_NAMING = re.compile(r"(?i)\s*((.*_)?file[_ ]?names?|image|image_path|path)\s*")
+_NAMING = re.compile(r"(?i)\s*((.*_)?file[_ ]?names?|images?|(image|file)[_ ]?path|path)\s*")
 
 
 def is_metadata(name: str) -> bool:
@@ -39,8 +40,15 @@ def normal(path: str) -> str:
 
 def cut_metadata(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:
     """The rows that `find` keeps, with their scores. None if it keeps none."""
-    cut = {"csv": _cut_csv, "jsonl": _cut_json_lines, "parquet": _cut_parquet}
-    return cut[location.rpartition(".")[2]](content, location, find, scores)
+    cuts = {
+        ".csv": _cut_csv,
+        ".tsv": _cut_csv,
+        ".txt": _cut_lines,
+        ".jsonl": _cut_json_lines,
+        ".parquet": _cut_parquet,
+    }
+    cut = cuts.get(suffix(location))
+    return cut(content, location, find, scores) if cut else None
 
 
 def read_rows(content: bytes, location: str) -> list[dict[str, Any]]:
@@ -57,7 +65,8 @@ def named_files(table: str, cells: Cells) -> list[str]:
     """The files that a row of the table at this path names, as `normal` spells them."""
     values = (value for title, value in cells if _NAMING.fullmatch(title))
     lists = (value if isinstance(value, list) else [value] for value in values)
-    names = (name.strip() for names in lists for name in names if isinstance(name, str))
+    paths = (it.get("path") if isinstance(it, dict) else it for some in lists for it in some)
+    names = (path.strip() for path in paths if isinstance(path, str))
     return [normal(posixpath.join(posixpath.dirname(table), name)) for name in names]
 
 
@@ -90,6 +99,13 @@ def _cut_csv(content: bytes, location: str, find: Finder, scores: pa.Table) -> b
     writer.writerow([*titles, *free_names(scores.column_names, titles).values()])
     writer.writerows([*row, *added] for (row, _), added in zip(kept, ours, strict=True))
     return written.getvalue().encode()
+
+
+def _cut_lines(content: bytes, location: str, find: Finder, _scores: pa.Table) -> bytes | None:
+    """A list with a path on each line has no room for scores."""
+    lines = decode(content, location).splitlines(keepends=True)
+    kept = (line for line in lines if find([("path", line.strip().strip('"'))]) is not None)
+    return "".join(kept).encode() or None
 
 
 def _read_json_lines(content: bytes, location: str) -> list[dict[str, Any]]:

@@ -25,9 +25,9 @@ def write_parquet(output: BinaryIO, parts: Sequence[Picks]) -> None:
         with opened(picks.file) as table:
             schemas.append(table.schema_arrow)
             length = max(length, table.metadata.row_group(0).num_rows)
-    empty = _joined([schema.empty_table() for schema in schemas], parts)
+    empty = joined([schema.empty_table() for schema in schemas], parts)
     tables = (
-        with_scores(_joined([empty, rows], parts), scores)
+        with_scores(joined([empty, rows], parts), scores)
         for picks in parts
         for rows, scores in _picked_rows(picks)
     )
@@ -50,7 +50,7 @@ def table_beside(parts: Sequence[Picks]) -> pa.Table | None:
         places = pc.index_in(rows["key"].cast(pa.string()), picks.rows["sample"])
         tables.append(rows.filter(places.is_valid()))
         scores.append(picks.scores.take(places.drop_null()))
-    return with_scores(_joined(tables, parts), pa.concat_tables(scores)) if tables else None
+    return with_scores(joined(tables, parts), pa.concat_tables(scores)) if tables else None
 
 
 def name_beside(tar: str) -> str:
@@ -86,15 +86,20 @@ def _row_groups(tables: Iterable[pa.Table], length: int) -> Iterator[pa.Table]:
         yield held
 
 
-def _joined(tables: list[pa.Table], parts: Sequence[Picks]) -> pa.Table:
+def joined(tables: list[pa.Table], parts: Sequence[Picks]) -> pa.Table:
     """A column may be missing from some shards, or be all null there."""
     try:
         return pa.concat_tables(tables, promote_options="permissive")
     except pa.ArrowException as error:
-        raise VcrayError(
-            f"The shards beside {parts[0].file.location} have unlike columns: {error}. "
-            "Give --keep-shards, and a new folder."
-        ) from None
+        raise unlike_columns(parts, error) from None
+
+
+def unlike_columns(parts: Sequence[Picks], error: Exception) -> VcrayError:
+    """The error for shards that cannot be joined."""
+    return VcrayError(
+        f"The shards beside {parts[0].file.location} have unlike columns: {error}. "
+        "Give --keep-shards, and a new folder."
+    )
 
 
 @contextmanager

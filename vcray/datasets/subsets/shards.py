@@ -8,7 +8,7 @@ from vcray.datasets.subsets.picks import Picks
 
 NUMBERED = (
     r"^(|.*?(?:[-_./]|shard))([0-9]{3,})(-of-[0-9]+(?:-[0-9a-f]{16})?)?"
-    r"(\.(?:tar|tar\.gz|tgz|parquet))$"
+    r"(\.(?:tar|tar\.gz|tgz|parquet|arrow))$"
 )
 """As in 00012.tar and train-00012-of-00040.parquet, but not ImageNet's class n01440764.tar."""
 

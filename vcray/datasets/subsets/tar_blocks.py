@@ -39,11 +39,15 @@ class TarBlocks:
 
     def stored(self) -> bytes:
         """The current file. A hard link becomes a plain file, as its target may be left behind."""
-        start, size = self._extents[self._name]
         if self._link:
-            self._content.seek(start)
-            return blocks_of(self._name, self._read(size))
-        return self._headers + self._read(_padded(size))
+            return blocks_of(self._name, self.data())
+        return self._headers + self._read(_padded(self._extents[self._name][1]))
+
+    def data(self) -> bytes:
+        """Instead: the current file's content alone."""
+        start, size = self._extents[self._name]
+        self._content.seek(start)
+        return self._read(size)
 
     def _read_headers(self) -> tuple[bytes, str, str, int] | None:
         """The next member's type, name, target and size."""

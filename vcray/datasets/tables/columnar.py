@@ -1,12 +1,12 @@
 """Parquet and Arrow: one file, or a folder of them such as a run's."""
 
-from collections.abc import Callable, Collection
-from typing import BinaryIO
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
 
 from vcray.datasets.images import arrow
-from vcray.datasets.images.archives import format_of
+from vcray.datasets.images.archives import format_of, open_archive
 from vcray.datasets.images.names import kind_of
 from vcray.datasets.images.table_rows import NAMING_COLUMNS, image_columns
 from vcray.datasets.tables.headers import places_of
@@ -23,20 +23,14 @@ from vcray.wording import column_name
 def read_columns(file: File, wanted: Collection[str]) -> pa.Table:
     """Only the wanted columns. Where the rows hold images, `image` has their names in a run."""
     kind = "arrow" if file.name.lower().endswith(".arrow") else "parquet"
-    with store_of(file.location).open_file(file, streaming=kind == "arrow") as stream:
-        try:
-            schema, read = _opened(stream, kind)
-            titles, names = schema.names, {}
-            if "image" in wanted and _is_named_by_its_images(schema):
-                titles = [*(title for title in titles if column_name(title) != "image"), "image"]
-                names["image"] = _image_names(stream, file, kind)
-            places = places_of(file.location, titles, wanted)
-            stored = {name: titles[at] for name, at in places.items() if name not in names}
-            return pa.table(
-                dict(zip(stored, read([*stored.values()]).columns, strict=True)) | names
-            )
-        except DAMAGE as error:
-            raise VcrayError(f"{file.location} is damaged, or is not {kind.title()}.") from error
+    with open_table(file, kind) as (schema, read):
+        titles, names = schema.names, {}
+        if "image" in wanted and _is_named_by_its_images(schema):
+            titles = [*(title for title in titles if column_name(title) != "image"), "image"]
+            names["image"] = _image_names(file, kind)
+        places = places_of(file.location, titles, wanted)
+        stored = {name: titles[at] for name, at in places.items() if name not in names}
+        return pa.table(dict(zip(stored, read([*stored.values()]).columns, strict=True)) | names)
 
 
 def read_parts(folder: str, wanted: Collection[str]) -> pa.Table:
@@ -53,17 +47,26 @@ def read_parts(folder: str, wanted: Collection[str]) -> pa.Table:
         raise VcrayError(f"The files in {folder} are not one table: {error}") from error
 
 
-def _opened(stream: BinaryIO, kind: str) -> tuple[pa.Schema, Callable[[list[str]], pa.Table]]:
+@contextmanager
+def open_table(
+    file: File, kind: str
+) -> Iterator[tuple[pa.Schema, Callable[[list[str]], pa.Table]]]:
+    """Its schema, and a function that reads columns. Damage is an expected error."""
+
     def read_arrow(titles: list[str]) -> pa.Table:
         # A selected column would keep all of its batch in memory, images too. `take` copies it.
         batches = arrow.open_batches(stream)
         copies = (rows.select(titles).take(pa.arange(0, len(rows))) for rows in batches)
         return pa.Table.from_batches(copies, pa.schema(map(batches.schema.field, titles)))
 
-    if kind == "arrow":
-        return arrow.open_batches(stream).schema, read_arrow
-    parquet = ParquetFile(stream)
-    return parquet.schema_arrow, parquet.read
+    with open_archive(file, kind == "arrow") as stream:
+        try:
+            if kind == "arrow":
+                yield arrow.open_batches(stream).schema, read_arrow
+            else:
+                yield (parquet := ParquetFile(stream)).schema_arrow, parquet.read
+        except DAMAGE as error:
+            raise VcrayError(f"{file.location} is damaged, or is not {kind.title()}.") from error
 
 
 def _is_named_by_its_images(schema: pa.Schema) -> bool:
@@ -73,8 +76,9 @@ def _is_named_by_its_images(schema: pa.Schema) -> bool:
     return columns == ["image"] or bool(columns and not others)
 
 
-def _image_names(stream: BinaryIO, file: File, kind: str) -> pa.Array:
+def _image_names(file: File, kind: str) -> pa.Array:
     """A row's number follows the file's name, so that it passes for no id."""
-    members = format_of(kind).members(stream)
+    with open_archive(file, kind == "arrow") as stream:
+        members = list(format_of(kind).members(stream))
     names = (f"{file.name}/{it.name}" if it.name == it.key else it.name for it in members)
     return pa.array(names, pa.large_string())

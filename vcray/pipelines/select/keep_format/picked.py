@@ -13,7 +13,8 @@ from vcray.storage.spool import Spool
 from vcray.storage.sql import quoted
 
 _NOT_SCORES = {*IDENTITY, "image", "image_id", "error", "away"}
-_ARCHIVE = r"(?is)^(.*?\.(zip|tar|tar\.gz|tgz|parquet))!/"
+_ARCHIVE = r"(?is)^(.*?\.(zip|tar|tar\.gz|tgz|parquet|arrow))!/"
+_IS_TABLE = r"regexp_matches(file, '(?i)\.(parquet|arrow)$')"
 
 
 class Count(NamedTuple):
@@ -32,7 +33,7 @@ class Picked(NamedTuple):
     counts: list[Count]
     """In the order of the rows, and with the run's archives that have no picked image."""
     repeating: set[str]
-    """The tars that share the name of a picked sample with another tar of their folder."""
+    """The tars that hold tars, or share a picked sample's name with another of their folder."""
     digest: str
 
     def by_file(self) -> Iterator[tuple[str, pa.Table]]:
@@ -77,10 +78,10 @@ def sort_picked(selection: Selection) -> Picked:
                 FROM picked GROUP BY file
             ) USING (file) ORDER BY file
         """)
-        repeating = ask("""
-            SELECT DISTINCT min(file) FROM picked WHERE NOT suffix(file, '.parquet')
-            GROUP BY regexp_replace(file, '[0-9]{3,}([^/0-9]*(-of-[^/]*)?)$', '\\1'), sample
-            HAVING min(file) != max(file)
+        repeating = ask(rf"""
+            SELECT DISTINCT min(file) FROM picked WHERE NOT {_IS_TABLE}
+            GROUP BY regexp_replace(file, '[0-9]{{3,}}([^/0-9]*(-of-[^/]*)?)$', '\1'), sample
+            HAVING min(file) != max(file) OR contains(lower(sample), '.tar/')
         """)
         ((digest,),) = ask("SELECT bit_xor(md5_number(source || scores))::VARCHAR FROM picked")
     return Picked(rows, list(map(Count._make, counts)), {file for (file,) in repeating}, digest)
@@ -97,7 +98,7 @@ def _placed(rows: str) -> str:
             regexp_extract(source, '{_ARCHIVE}', 1) AS file,
             CASE WHEN file = '' THEN source ELSE source[length(file) + 3:] END AS key,
             CASE
-                WHEN suffix(lower(file), '.parquet') THEN split_part(key, '/', 1)
+                WHEN {_IS_TABLE} THEN split_part(key, '/', 1)
                 WHEN regexp_matches(file, '{NUMBERED}') THEN regexp_extract(key, '(?s)^(.*/)?[^.]*')
                 ELSE regexp_replace(key, '\.[^./]*$', '')
             END AS sample

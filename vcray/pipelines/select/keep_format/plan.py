@@ -8,16 +8,18 @@ import pyarrow as pa
 
 from vcray.datasets.columns import free_names
 from vcray.datasets.images.entry import escaped
-from vcray.datasets.images.names import kind_by_suffix
+from vcray.datasets.images.names import kind_by_suffix, kind_of
+from vcray.datasets.subsets.arrow import cut_descriptions, is_description
 from vcray.datasets.subsets.card import CARD, Card
 from vcray.datasets.subsets.companions import note_on_strays
 from vcray.datasets.subsets.folders import cut_folder
+from vcray.datasets.subsets.parquet import name_beside
 from vcray.datasets.subsets.picks import Picks
 from vcray.datasets.subsets.shards import Series, Source, is_counted, series_of
 from vcray.pipelines.select.folder import SCORES
 from vcray.pipelines.select.keep_format.picked import Picked
 from vcray.pipelines.select.keep_format.source import find_data_set
-from vcray.pipelines.select.keep_format.tasks import Copy, Rewrite, Task, read
+from vcray.pipelines.select.keep_format.tasks import Copy, Rewrite, Task
 from vcray.storage.export import table_bytes
 
 _FILES_IN_A_TASK = 1000
@@ -35,18 +37,20 @@ class Plan:
         self._loose = in_folders.get("", picked.rows.schema.empty_table())
         archives = [count.file for count in picked.counts if count.file and count.picked_images]
         self.data = data = find_data_set(run, archives, self._loose["key"].to_pylist())
-        card = Card(read(data.files[CARD]) if CARD in data.files else b"")
+        card = Card(data.read(CARD) if CARD in data.files else b"")
         self._series = {} if keep_shards else self._series_to_even(card)
 
         self.files: dict[str, bytes] = {}
         """The small files, by name."""
         self._cut_folders(in_folders)
+        origins = {name: name for name in sorted({*self._copied, *self.files} - {CARD})}
+        for name in map(data.name_of, archives):
+            series = self._series.get(series_of(name))
+            if not (series and series.names[0] in origins):
+                origins |= dict.fromkeys(series.names if series else [name], name)
+        self.files |= cut_descriptions(data.files, data.read, list(origins), picked.digest)
         if CARD in self._copied:
             self._copied.remove(CARD)
-            origins = {name: name for name in sorted({*self._copied, *self.files})}
-            for name in map(data.name_of, archives):
-                series = self._series.get(series_of(name))
-                origins |= dict.fromkeys(series.names if series else [name], name)
             self.files[CARD] = card.cut(origins, pa.schema(picked.rows.schema.field("scores").type))
         names = (*map(data.name_of, archives), *self._copied)
         self.bytes_to_read = sum(data.files[name].size + _BYTES_LIKE_A_FILE for name in names)
@@ -89,17 +93,33 @@ class Plan:
             else:
                 places[name] = place
         scores = pa.Table.from_struct_array(rows["scores"])
-        cut = cut_folder(data.root, data.files, lambda n: read(data.files[n]), places, scores)
+        cut = cut_folder(data.root, data.files, data.read, places, scores, self._lists())
         self._copied = cut.copied | cut.about_all if data.is_whole else cut.copied
         self.files, self._strays = cut.rewritten, cut.strays
         if rows:
             table = scores.add_column(0, "file", pa.array(map(escaped, names), pa.string()))
             self.files[free_names([SCORES], cut.copied)[SCORES]] = table_bytes(table, SCORES)
 
+    def _lists(self) -> set[str]:
+        """The files that may have named the loose images: inputs, and tables without images."""
+        if not self._loose:
+            return set()
+        with_images = {self.data.name_of(count.file) for count in self._picked.counts}
+        beside_tars = {name_beside(name) for name in with_images}
+        tables = {name for name in self.data.files if kind_of(name) == "parquet"}
+        return {
+            n for n in tables - with_images - beside_tars if "/_" not in f"/{n}"
+        } | self.data.lists
+
     def notes(self) -> list[str]:
         """For the user. A run's folder may lie in the data set, and is no part of it."""
-        strays = [n for n in self._strays if n not in self.files and "/_" not in f"/{n}"]
-        return note_on_strays(strays, self.data.root) if self.data.is_whole else []
+        strays = [
+            name
+            for name in self._strays
+            if self.data.is_whole or name in self.data.lists
+            if name not in self.files and "/_" not in f"/{name}" and not is_description(name)
+        ]
+        return note_on_strays(strays, self.data.root)
 
     def _copies(self) -> Iterator[Copy]:
         sources, versions = self._loose["source"].to_pylist(), self._loose["version"].to_pylist()

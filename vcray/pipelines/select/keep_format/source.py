@@ -1,15 +1,20 @@
 """The data set that was scored: its folder, and the files in it."""
 
+import posixpath
 from itertools import takewhile
 from typing import NamedTuple
 
 from vcray.datasets.images.entry import unescaped
+from vcray.datasets.images.linked import are_lists
+from vcray.datasets.images.names import kind_by_suffix
+from vcray.datasets.subsets.arrow import INFO, STATE
 from vcray.datasets.subsets.metadata import METADATA
 from vcray.errors import VcrayError
+from vcray.pipelines.select.keep_format.tasks import read
 from vcray.storage.file import File, below, join
 from vcray.storage.nesting import walk_outside_selections
 from vcray.storage.record import record_of
-from vcray.storage.stores import store_of
+from vcray.storage.stores import is_on_web, store_of
 from vcray.system.threads import map_ahead
 
 _THREADS = 8
@@ -23,6 +28,12 @@ class DataSet(NamedTuple):
     """By their names below the root."""
     is_whole: bool
     """Whether the root itself was scored. If not, its other files may be about anything."""
+    lists: set[str]
+    """The names of the inputs that list images."""
+
+    def read(self, name: str) -> bytes:
+        """One of its files."""
+        return read(self.files[name])
 
     def name_of(self, location: str) -> str:
         """That of a file, as the scores table spells it."""
@@ -40,20 +51,34 @@ def find_data_set(run: str, archives: list[str], images: list[str]) -> DataSet:
     if len({path.partition("://")[0] if "://" in path else "" for path in paths}) > 1:
         raise VcrayError("--keep-format writes one data set, but this run's lie in several stores.")
 
-    store = store_of(paths[-1])
+    store, lists = store_of(paths[-1]), []
+    if images and are_lists(inputs):
+        lists = [at for at in inputs if at not in located]
     if is_whole := root in inputs:
         files = list(walk_outside_selections(root)) if store.stat(root) else []
     else:
-        found = map_ahead(store.stat, [*located, *_tables_above(root, folders)], _THREADS)
+        saved = {posixpath.dirname(at) for at in located if kind_by_suffix(at) == "arrow"}
+        about = [join(folder, name) for folder in saved for name in (STATE, INFO)]
+        wanted = [*located, *lists, *about, *_tables_above(root, folders)]
+        found = map_ahead(store.stat, wanted, _THREADS)
         files = [file for file in found if file]
-        files += (file for at in folders if store.stat(at or "/") for file in store.children(at))
-    data = DataSet(root, {below(root, f.location): f for f in files if not f.is_folder}, is_whole)
+        files += _around(folders, images)
+    by_name = {below(root, file.location): file for file in files if not file.is_folder}
+    data = DataSet(root, by_name, is_whole, {below(root, at) for at in lists} & by_name.keys())
     if gone := [place for place in (*archives, *images) if data.name_of(place) not in data.files]:
         raise VcrayError(
             f"{len(gone):,} of the picked files are gone, such as {gone[0]}.\n"
             "Repeat `vcray score` to bring the run up to date."
         )
     return data
+
+
+def _around(folders: set[str], images: list[str]) -> list[File]:
+    """The files in these folders. A web server lists none, so there only the images are found."""
+    on_web = [unescaped(image) for image in images if is_on_web(image)]
+    found = map_ahead(lambda location: store_of(location).stat(location), on_web, _THREADS)
+    listed = (at for at in folders if not is_on_web(at) and store_of(at).stat(at or "/"))
+    return [*filter(None, found), *(file for at in listed for file in store_of(at).children(at))]
 
 
 def _tables_above(root: str, folders: set[str]) -> set[str]:

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from vcray.datasets.images.archives import ArchiveIndex
 from vcray.datasets.images.names import kind_by_suffix
+from vcray.datasets.subsets.arrow import write_arrow
 from vcray.datasets.subsets.folders import write_zip
 from vcray.datasets.subsets.parquet import name_beside, table_beside, write_parquet
 from vcray.datasets.subsets.picks import Picks
@@ -51,6 +52,8 @@ class Rewrite(NamedTuple):
         with new_file(place_in(folder, self.name)) as output:
             if kind == "parquet":
                 write_parquet(output, self.parts)
+            elif kind == "arrow":
+                write_arrow(output, self.parts)
             elif kind == "zip":
                 notes = write_zip(output, *self.parts)
             else:

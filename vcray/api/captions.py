@@ -1,12 +1,10 @@
 """The Python calls of the caption commands: split, train, evaluate, predict, hypernymize, grid."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pyarrow as pa
 
-from vcray.captions import builtin
 from vcray.captions.settings import (
     GridSettings,
     HypernymizeSettings,
@@ -14,14 +12,12 @@ from vcray.captions.settings import (
     SplitSettings,
     TrainSettings,
 )
-from vcray.datasets.images.names import as_text
 from vcray.errors import UsageError
-from vcray.pipelines.captions.masking import mask
+from vcray.pipelines.captions.masking import mask_captions
 from vcray.pipelines.captions.split import SplitResult, split_run
-from vcray.pipelines.missing_scores import advising_on_missing_scores
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, GridPlacement, Placement, check_interval
 from vcray.settings import Device
-from vcray.storage.stores import PathLike, locate, store_of
+from vcray.storage.stores import PathLike
 from vcray.system.extras import require_extra
 from vcray.system.gc_tuning import few_full_collections
 
@@ -31,7 +27,6 @@ if TYPE_CHECKING:
 
 
 @few_full_collections()
-@advising_on_missing_scores()
 def split(
     scores: PathLike,
     annotations: PathLike,
@@ -124,42 +119,11 @@ def predict(
     """
     chosen = PredictSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
-    sentences = _sentences(captions)
-    is_builtin = model == builtin.NAME
-    if not (is_builtin or store_of(location := locate(model)).stat(location)):
-        raise UsageError(
-            f"The model is missing: {os.fspath(model)!r} is not a folder from `vcray train`.\n"
-            'Name the model first, and then the captions: vcray predict builtin "a sentence"'
-        )
-    if bool(sentences) == (input is not None):
-        raise UsageError("Give either captions, or a table of them with --input.")
-    if chosen.per_image and input is None:
-        raise UsageError("--per-image needs a table of image and caption: add --input TABLE.")
-    if output is None and (address or workers or overwrite):
-        raise UsageError("--address, --workers and --overwrite go with an output folder: add -o.")
-    if explain and (output is not None or chosen.per_image):
-        raise UsageError("--explain prints captions: leave out -o and --per-image.")
-    if not is_builtin:
-        require_extra("text")
-    elif address or workers or device == "gpu":
-        raise UsageError(
-            "builtin runs in this process: leave out --address, --workers and --device."
-        )
-    from vcray.pipelines.captions.predict import predict_rows, predict_run
-    from vcray.pipelines.captions.predict_builtin import builtin_rows, builtin_run
-    from vcray.pipelines.captions.predictions import read_captions
+    from vcray.pipelines.captions.predict_dispatch import predict_captions
 
-    if input is None:
-        rows = pa.table({"caption": [sentence.strip() for sentence in sentences]})
-    else:
-        rows = read_captions(input, chosen)
-    if is_builtin and output is None:
-        return builtin_rows(rows, chosen, explain=explain)
-    if is_builtin and output is not None:
-        return builtin_run(rows, output, chosen, overwrite=overwrite)
-    if output is None:
-        return predict_rows(model, rows, chosen, placement.device, explain)
-    return predict_run(model, rows, output, chosen, placement, overwrite=overwrite)
+    return predict_captions(
+        model, captions, input, output, chosen, placement, explain=explain, overwrite=overwrite
+    )
 
 
 @overload
@@ -168,9 +132,8 @@ def hypernymize(captions: str, **settings: Any) -> str: ...
 def hypernymize(captions: Iterable[str], **settings: Any) -> list[str]: ...
 def hypernymize(captions: str | Iterable[str], **settings: Any) -> str | list[str]:
     """Mask a caption, or each of many. Keywords are the fields of `HypernymizeSettings`."""
-    chosen = HypernymizeSettings.of(**settings)
-    (masked,) = mask(_sentences(captions), [chosen.masking_at(chosen.level)])
-    return masked[0] if isinstance(captions, str) else list(masked)
+    masked = mask_captions(captions, HypernymizeSettings.of(**settings))
+    return masked[0] if isinstance(captions, str) else masked
 
 
 @few_full_collections()
@@ -210,11 +173,3 @@ def grid(
         dry_run=dry_run,
         callbacks=callbacks,
     )
-
-
-def _sentences(captions: str | Iterable[str]) -> list[str]:
-    """One or many, as text that a table can hold."""
-    sentences = [captions] if isinstance(captions, str) else list(captions)
-    if not all(isinstance(sentence, str) for sentence in sentences):
-        raise UsageError("Each caption should be a string.")
-    return list(map(as_text, sentences))

@@ -75,14 +75,40 @@ def rank_scenes(
     and `show` a .png or .jpg file for a figure. For photographs, further keywords are the fields
     of `DetectSettings` and of `Placement`.
     """
-    if overwrite and output is None:
-        raise UsageError("--overwrite goes with an output folder: add -o FOLDER.")
-    inputs = list(map(locate, [scenes] if isinstance(scenes, str | os.PathLike) else scenes))
     placement = Placement.of(**{n: v for n, v in options.items() if n in Placement.model_fields})
     settings = DetectSettings.of(
         **{n: v for n, v in options.items() if n not in Placement.model_fields}
     )
+    inputs = [scenes] if isinstance(scenes, str | os.PathLike) else scenes
     fitted = Fitted.load(model, rule)
+    return rank_inputs(
+        inputs,
+        fitted,
+        output,
+        settings,
+        placement,
+        captions=captions,
+        show=show,
+        overwrite=overwrite,
+    )
+
+
+def rank_inputs(
+    scenes: Iterable[PathLike],
+    fitted: Fitted,
+    output: PathLike | None,
+    settings: DetectSettings,
+    placement: Placement,
+    *,
+    captions: PathLike | None,
+    show: PathLike | None,
+    overwrite: bool,
+) -> pa.Table:
+    """Find out whether these are clip art, annotations or photographs, and rank them."""
+    if overwrite and output is None:
+        raise UsageError("--overwrite goes with an output folder: add -o FOLDER.")
+    inputs = list(map(locate, scenes))
+    options = settings.model_fields_set | placement.model_fields_set
     # To name a detector is to ask for a folder's photographs, and not for its annotations.
     coco = CocoObjects.find(inputs[0]) if len(inputs) == 1 and "detector" not in options else None
 
@@ -108,7 +134,7 @@ def rank_scenes(
         )
     if options:
         raise UsageError(
-            f"--{next(iter(options))} is for photographs, and {coco.location} has its boxes "
+            f"--{min(options)} is for photographs, and {coco.location} has its boxes "
             "already. Name the folder of the images alone, or give --detector."
         )
     pictures = figure.pictures_in(coco) if figure else []

@@ -1,4 +1,7 @@
-"""The command line. Each command is a module that parses, calls and prints."""
+"""The command line. Each command parses its options into settings, calls a pipeline, and prints.
+
+A command imports its pipeline only when it runs, so that `--help` and the others start quickly.
+"""
 
 import atexit
 import gc

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.captions.settings import HypernymizeSettings, PredictSettings
 from vcray.cli.printing import print_json, printable
 from vcray.errors import UsageError
@@ -27,13 +26,15 @@ def hypernymize(
         table: A CSV or Parquet table with a caption column, local or s3://.
         json: Print each caption and its masked form as JSON Lines.
     """
+    from vcray.pipelines.captions.masking import mask_captions
+
     if bool(captions) == (table is not None):
         raise UsageError("Give either captions, or a table of them with --input.")
     if table is not None:
         from vcray.pipelines.captions.predictions import read_captions
 
         captions = read_captions(table, PredictSettings())["caption"].to_pylist()
-    masked = vcray.hypernymize(captions, **dict(settings))
+    masked = mask_captions(captions, settings)
     if json:
         print_json({"caption": c, "masked": m} for c, m in zip(captions, masked, strict=True))
     else:

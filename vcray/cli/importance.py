@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.cli.printing import print_columns, print_table, printable_lines
 from vcray.errors import UsageError
 from vcray.importance.settings import DetectSettings, ImportanceSettings, Rule
@@ -53,50 +52,67 @@ def importance(
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the run afresh. This removes only what vcray wrote.
     """
-    given = settings.model_fields_set
-    options = detection.model_dump(exclude_unset=True) | placement.model_dump(exclude_unset=True)
     if not scenes:
         raise UsageError("Name COCO's annotations, Abstract Scenes, or photographs.")
-    if model is not None:
-        if others := sorted(given - {"rule"}):
-            raise UsageError(f"--{others[0].replace('_', '-')} is for a study, not for --model.")
-        table = vcray.rank_scenes(
-            scenes,
-            model,
-            output,
-            rule=settings.rule if given else None,
-            captions=captions,
-            show=show,
-            overwrite=overwrite,
-            **options,
-        )
-        summary = output and (
-            f"Ranked the objects of {len(table['scene'].unique()):,} "
-            f"{'scenes' if 'png' in table.column_names else 'images'}. The table is in {output}"
-        )
-    elif output is None or captions or show or options.keys() - {"address"} or len(scenes) > 1:
-        raise UsageError(
-            "To rank objects, give --model builtin or --model RUN. "
-            "To run the study, name one data set and give -o RUN."
-        )
-    else:
-        result = vcray.study_importance(
-            scenes[0], output, overwrite=overwrite, address=placement.address, **dict(settings)
-        )
-        table = result.results
-        summary = (
-            f"{_summary(result, settings.rule)}\n\n"
-            f"The tables and the model are in {output}. Next: vcray report {shlex.quote(output)}"
-        )
+    if model is None:
+        for_ranking = (detection.model_fields_set | placement.model_fields_set) - {"address"}
+        if output is None or captions or show or for_ranking or len(scenes) > 1:
+            raise UsageError(
+                "To rank objects, give --model builtin or --model RUN. "
+                "To run the study, name one data set and give -o RUN."
+            )
+        _study(scenes[0], output, settings, placement, json=json, overwrite=overwrite)
+        return
+    if for_study := settings.model_fields_set - {"rule"}:
+        raise UsageError(f"--{min(for_study).replace('_', '-')} is for a study, not for --model.")
+    from vcray.api.importance import rank_inputs
+    from vcray.pipelines.importance.models import Fitted
 
+    fitted = Fitted.load(model, settings.rule if settings.model_fields_set else None)
+    table = rank_inputs(
+        scenes,
+        fitted,
+        output,
+        detection,
+        placement,
+        captions=captions,
+        show=show,
+        overwrite=overwrite,
+    )
     if json:
         print_table(table, json=True)
-    if summary:
-        (say if json else print)(printable_lines(summary))
-    elif not json:
+    elif output is None:
         _print_ranking(table)
+    if output is not None:
+        count = len(table["scene"].unique())
+        kind = "scenes" if "png" in table.column_names else "images"
+        summary = f"Ranked the objects of {count:,} {kind}. The table is in {output}"
+        (say if json else print)(printable_lines(summary))
     if show:
         say(printable_lines(f"The figure is in {show}"))
+
+
+def _study(
+    scenes: str,
+    output: str,
+    settings: ImportanceSettings,
+    placement: Placement,
+    *,
+    json: bool,
+    overwrite: bool,
+) -> None:
+    from vcray.pipelines.importance.run import importance_run
+
+    result = importance_run(
+        scenes, output, settings, overwrite=overwrite, address=placement.address
+    )
+    if json:
+        print_table(result.results, json=True)
+    summary = (
+        f"{_summary(result, settings.rule)}\n\n"
+        f"The tables and the model are in {output}. Next: vcray report {shlex.quote(output)}"
+    )
+    (say if json else print)(printable_lines(summary))
 
 
 def _summary(result: "ImportanceResult", rule: Rule) -> str:

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.captions.explanation import shades
 from vcray.captions.settings import PredictSettings
 from vcray.cli.printing import print_columns, print_table, printable
@@ -45,37 +44,33 @@ def predict(
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Predict afresh. This removes only what vcray wrote.
     """
-    rows = vcray.predict(
-        model,
-        captions,
-        input=table,
-        output=output,
-        explain=explain,
-        overwrite=overwrite,
-        **dict(placement),
-        **dict(settings),
+    from vcray.pipelines.captions.predict_dispatch import predict_captions
+
+    rows = predict_captions(
+        model, captions, table, output, settings, placement, explain=explain, overwrite=overwrite
     )
     if json:
         print_table(rows, json=True)
     elif explain:
         _print_explanations(rows.to_pylist())
     elif output is None:
-        formats = {name: form for name, form in _FORMATS.items() if name in rows.column_names}
-        formats |= {"image": ""} if settings.per_image else {}
-        lines = [
-            [
-                "-" if row[name] is None else format(row[name], form)
-                for name, form in formats.items()
-            ]
-            for row in rows.to_pylist()
-        ]
-        print_columns([list(formats), *lines], ">" * (len(formats) - 1) + "<")
+        _print_predictions(rows.to_pylist(), rows.column_names, settings.per_image)
     if output is not None:
         (say if json else print)(printable(f"The table of {len(rows):,} rows is in {output}"))
 
 
+def _print_predictions(rows: list[dict[str, Any]], columns: list[str], per_image: bool) -> None:
+    formats = {name: form for name, form in _FORMATS.items() if name in columns}
+    formats |= {"image": ""} if per_image else {}
+    lines = [
+        ["-" if row[name] is None else format(row[name], form) for name, form in formats.items()]
+        for row in rows
+    ]
+    print_columns([list(formats), *lines], ">" * (len(formats) - 1) + "<")
+
+
 def _print_explanations(rows: list[dict[str, Any]]) -> None:
-    """Colour is for a terminal only. The figures say the same without it."""
+    """Each word above its effect. On a terminal, the word is also shaded by it."""
     from rich.cells import cell_len
     from rich.console import Console
     from rich.text import Text

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.captions.settings import SplitSettings
 from vcray.cli.printing import print_columns, print_table, printable
 from vcray.progress import say
@@ -33,9 +32,9 @@ def split(
         json: Print the data set's rows as JSON Lines, and nothing else.
         overwrite: Replace an earlier data set. This removes only what vcray wrote.
     """
-    result = vcray.split(
-        scores, annotations, output, test=test, overwrite=overwrite, **dict(settings)
-    )
+    from vcray.pipelines.captions.split import split_run
+
+    result = split_run(scores, annotations, output, test, settings, overwrite=overwrite)
     if json:
         print_table(result.table, json=True)
     else:

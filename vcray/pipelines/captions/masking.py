@@ -1,16 +1,33 @@
 """Masking for many captions: in this process, or on Ray Data where that pays for its start."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
 
 from vcray.captions.hypernyms.masking import Masking
+from vcray.captions.settings import HypernymizeSettings
 from vcray.captions.tokens import Texts
+from vcray.datasets.images.names import as_text
+from vcray.errors import UsageError
 from vcray.pipelines.session import is_in_busy_worker
 from vcray.progress import progress, say
 
 FEWEST_FOR_RAY = 200_000
 _CAPTIONS_PER_PART = 5000
+
+
+def caption_list(captions: str | Iterable[str]) -> list[str]:
+    """One caption or many, as text that a table can hold."""
+    sentences = [captions] if isinstance(captions, str) else list(captions)
+    if not all(isinstance(sentence, str) for sentence in sentences):
+        raise UsageError("Each caption should be a string.")
+    return list(map(as_text, sentences))
+
+
+def mask_captions(captions: str | Iterable[str], settings: HypernymizeSettings) -> list[str]:
+    """What `vcray hypernymize` gives for each caption."""
+    (masked,) = mask(caption_list(captions), [settings.masking_at(settings.level)])
+    return list(masked)
 
 
 def mask(captions: Texts, maskings: Sequence[Masking], address: str | None = None) -> list[Texts]:

@@ -15,6 +15,7 @@ from vcray.datasets.captions.reading import read_captions
 from vcray.datasets.captions.scores import Score, read_scores, read_test_images
 from vcray.datasets.keys import Key, match
 from vcray.errors import VcrayError
+from vcray.pipelines.missing_scores import advising_on_missing_scores
 from vcray.storage import dataset
 from vcray.storage.output import Output
 from vcray.storage.stores import PathLike, locate
@@ -49,6 +50,7 @@ class SplitResult:
         ]
 
 
+@advising_on_missing_scores()
 def split_run(
     scores: PathLike,
     annotations: PathLike,

@@ -19,7 +19,8 @@ def test_a_failed_trial_fails_its_command_after_the_results(command, monkeypatch
     table = pa.Table.from_pylist(ROWS)
     grid = SimpleNamespace(planned=ROWS, results=table, failed=1)
     result = grid if command == "grid" else SimpleNamespace(grid=grid)
-    monkeypatch.setitem(vars(vcray), command, lambda *_, **__: result)
+    monkeypatch.setitem(vars(vcray), "study", lambda *_, **__: result)
+    monkeypatch.setattr("vcray.pipelines.captions.grid.run.grid_run", lambda *_, **__: result)
     monkeypatch.setattr(sys, "argv", ["vcray", command, "in", "-o", "out", "--json"])
     monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")  # Else `main` would leave it set.
     with pytest.raises(SystemExit, match="1"):

@@ -12,13 +12,11 @@ from vcray.captions.settings import (
     SplitSettings,
     TrainSettings,
 )
-from vcray.errors import UsageError
 from vcray.pipelines.captions.masking import mask_captions
 from vcray.pipelines.captions.split import SplitResult, split_run
-from vcray.pipelines.placement import CHECKPOINT_SECONDS, GridPlacement, Placement, check_interval
+from vcray.pipelines.placement import CHECKPOINT_SECONDS, GridPlacement, Placement
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
-from vcray.system.extras import require_extra
 from vcray.system.gc_tuning import few_full_collections
 
 if TYPE_CHECKING:
@@ -63,8 +61,6 @@ def train(
     """
     chosen = TrainSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
-    check_interval(checkpoint_seconds)
-    require_extra("text")
     from vcray.pipelines.captions.train import train_run
 
     return train_run(
@@ -88,10 +84,7 @@ def evaluate(
     address: str | None = None,
 ) -> pa.Table:
     """The model's figures and the TF-IDF baseline's: a row for all captions, and one a domain."""
-    if split not in {"val", "test"}:
-        raise UsageError(f"--split is {split!r}: it should be 'val' or 'test'.")
     placement = Placement.of(device=device, address=address)
-    require_extra("text")
     from vcray.pipelines.captions.evaluate import evaluate_run
 
     return evaluate_run(model, dataset, split, placement)
@@ -160,8 +153,6 @@ def grid(
     placement = GridPlacement.of(
         device=device, workers=workers, gpus_per_trial=gpus_per_trial, address=address
     )
-    if not dry_run:
-        require_extra("text")
     from vcray.pipelines.captions.grid.run import grid_run
 
     return grid_run(

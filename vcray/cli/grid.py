@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.captions.settings import GridSettings
 from vcray.cli.printing import print_columns, print_json, print_table, printable
 from vcray.errors import VcrayError
@@ -40,9 +39,9 @@ def grid(
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the grid afresh. This removes only what vcray wrote.
     """
-    result = vcray.grid(
-        dataset, output, overwrite=overwrite, dry_run=dry_run, **dict(placement), **dict(settings)
-    )
+    from vcray.pipelines.captions.grid.run import grid_run
+
+    result = grid_run(dataset, output, settings, placement, overwrite=overwrite, dry_run=dry_run)
     if dry_run:
         _print_plan(result, json)
         return

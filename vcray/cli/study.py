@@ -47,7 +47,7 @@ def study(
         scenes: The folder of Abstract Scenes, to study importance in clip art as well.
         json: Print the grid's rows as JSON Lines, and nothing else.
         overwrite: Start afresh, with no earlier settings. This removes only what vcray wrote.
-        device: For training and the grid. auto takes GPUs if the cluster has or can start them.
+        device: For training and the grid. auto takes running GPUs, and gpu has them started.
         workers: How many processes train a model, and how many trials run at once.
         gpus_per_trial: A trial's share of a GPU. Default: a quarter, or what its memory needs.
         address: HOST:PORT of a Ray cluster's head, or auto. Default: RAY_ADDRESS, or a private Ray.

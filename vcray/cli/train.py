@@ -4,7 +4,6 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-import vcray
 from vcray.captions.settings import TrainSettings
 from vcray.cli.printing import print_json, printable
 from vcray.pipelines.placement import CHECKPOINT_SECONDS, Placement
@@ -30,13 +29,15 @@ def train(
         overwrite: Train afresh. This removes only what vcray wrote.
         checkpoint_seconds: How long to train between checkpoints.
     """
-    result = vcray.train(
+    from vcray.pipelines.captions.train import train_run
+
+    result = train_run(
         dataset,
         output,
+        settings,
+        placement,
         overwrite=overwrite,
         checkpoint_seconds=checkpoint_seconds,
-        **dict(placement),
-        **dict(settings),
     )
     if json:
         print_json(epoch._asdict() for epoch in result.epochs)

@@ -26,25 +26,25 @@ def run_study(
     split: SceneSplit,
     settings: ImportanceSettings,
     threads: int,
-    tell: Callable[[str], object],
+    on_step: Callable[[str], object],
 ) -> Study:
     """Label the objects by each rule, and compare the methods on each set of labels.
 
-    People's agreement is measured on the `described` scenes. `tell` is given a line for the user
+    People's agreement is measured on the `described` scenes. `on_step` is given a line for the user
     as each step begins, from any thread.
     """
-    tell("Labelling the objects by both rules")
+    on_step("Labelling the objects by both rules")
     truths = {
         rule: Labelled(scenes, occurrence, settings.threshold)
         for rule, occurrence in soft_occurrence(scenes, sentences, RULES).items()
     }
     _check_learnable(truths[settings.rule].take(split.train))
     if described:
-        tell("Measuring how well people agree")
+        on_step("Measuring how well people agree")
     curves = list(agreement(described, scenes.vocabulary, settings))
 
     def compare(rule: Rule) -> Comparison:
-        tell(f"Fitting and judging the methods under the {rule} rule, which takes longest")
+        on_step(f"Fitting and judging the methods under the {rule} rule, which takes longest")
         return compare_methods(truths[rule], split, settings.seed)
 
     comparisons = dict(zip(RULES, map_ahead(compare, RULES, threads), strict=True))

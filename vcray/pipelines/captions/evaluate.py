@@ -10,7 +10,7 @@ from vcray.captions.domains import select
 from vcray.captions.evaluation import baseline_predictor, evaluate
 from vcray.captions.settings import ALL
 from vcray.captions.tokens import Rows
-from vcray.errors import VcrayError
+from vcray.errors import UsageError, VcrayError
 from vcray.pipelines.captions.inputs import Dataset, read_model
 from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.captions.predict import predict_here
@@ -19,6 +19,7 @@ from vcray.pipelines.session import is_in_busy_worker, is_on_cluster, one_sessio
 from vcray.progress import say
 from vcray.settings import Device
 from vcray.storage.stores import PathLike
+from vcray.system.extras import require_extra
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
@@ -51,6 +52,9 @@ def evaluate_run(
     model_path: PathLike, dataset: PathLike, split: str, placement: Placement
 ) -> pa.Table:
     """The figures of section 6.1, with their intervals. On a cluster, a worker finds them."""
+    if split not in {"val", "test"}:
+        raise UsageError(f"--split is {split!r}: it should be 'val' or 'test'.")
+    require_extra("text")
     data = Dataset.read(dataset)
     model, record = read_model(model_path)
     if model.metric != data.metric:

@@ -14,11 +14,12 @@ from vcray.errors import UsageError, VcrayError
 from vcray.pipelines.captions.inputs import Dataset, say_cut
 from vcray.pipelines.captions.masking import mask
 from vcray.pipelines.captions.model_folder import WEIGHTS, finish_model, model_folder
-from vcray.pipelines.placement import Placement, check_callbacks
+from vcray.pipelines.placement import Placement, check_callbacks, check_interval
 from vcray.pipelines.session import one_session, say_starting
 from vcray.storage.folders import local_copy
 from vcray.storage.history import HISTORY, History
 from vcray.storage.stores import PathLike, is_remote, locate, store_of
+from vcray.system.extras import require_extra
 
 if TYPE_CHECKING:
     from vcray.captions.model import Model
@@ -50,6 +51,8 @@ def train_run(
     callbacks: Sequence[Any] = (),
 ) -> TrainResult:
     """Bring the output folder to the model that this data set and these settings give."""
+    check_interval(checkpoint_seconds)
+    require_extra("text")
     started = time.monotonic()
     settings = settings.model_copy(update={"base_model": find_base(settings.base_model)})
     if settings.base_model == locate(output):

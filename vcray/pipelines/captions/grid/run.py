@@ -26,6 +26,7 @@ from vcray.pipelines.placement import GridPlacement, check_callbacks
 from vcray.pipelines.session import one_session, say_starting
 from vcray.progress import reported_progress, say
 from vcray.storage.stores import PathLike
+from vcray.system.extras import require_extra
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def grid_run(
     callbacks: Sequence[Any] = (),
 ) -> GridResult:
     """Bring the output folder to a grid that has these cells, beside any that it had."""
+    if not dry_run:
+        require_extra("text")
     started = time.monotonic()
     data = Dataset.read(dataset)
     settings = spell_out(settings, data)

@@ -12,7 +12,7 @@ from vcray.complexity.scores import Scores, ScoresWithMetrics
 from vcray.complexity.segmentation import Segmentation
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.images.reading import read_image
-from vcray.pipelines.placement import Placement
+from vcray.pipelines.placement import check_device
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.settings import Device
 from vcray.storage.stores import locate
@@ -25,7 +25,7 @@ def score_image(image: ImageLike, *, device: Device = "auto", **settings: Any) -
 
     Keywords are the fields of `ScoreSettings`. An image that cannot be scored raises `ImageError`.
     """
-    Placement.of(device=device)
+    check_device(device)
     chosen = ScoreSettings.of(**settings)
     scorer = load_networks(make_scorer(chosen) if chosen.head else _shipped_scorer(chosen), device)
     if isinstance(image, str | os.PathLike):

@@ -30,8 +30,8 @@ def validate(
     `ScoreSettings`; without `metric`, `only` and `head`, every metric is judged.
     """
     chosen = ScoreSettings.of(**settings)
-    Placement.of(device=device, workers=workers)
-    return validate_run(_read(rated, ratings, column), chosen, device, workers)
+    placement = Placement.of(device=device, workers=workers)
+    return validate_run(_read(rated, ratings, column), chosen, placement)
 
 
 def calibrate(
@@ -50,12 +50,10 @@ def calibrate(
 
     Of several rated sets, each keeps its own scale. perceived's `network` is `small` or `dinov2`.
     """
-    Placement.of(device=device, workers=workers)
+    placement = Placement.of(device=device, workers=workers)
     places = map(locate, [rated] if isinstance(rated, str | os.PathLike) else rated)
     images = side_by_side({place: _read(place, ratings, column) for place in places})
-    return calibrate_run(
-        images, locate(output), metric, network, overwrite=overwrite, device=device, workers=workers
-    )
+    return calibrate_run(images, locate(output), metric, network, placement, overwrite=overwrite)
 
 
 def _read(rated: PathLike, ratings: PathLike | None, column: str | None) -> RatedImages:

@@ -24,7 +24,7 @@ from vcray.datasets.images.listing import Listing
 from vcray.datasets.images.names import suffix
 from vcray.datasets.images.reading import read_images
 from vcray.errors import ImageError, UsageError, VcrayError
-from vcray.pipelines.placement import Placement
+from vcray.pipelines.placement import check_device
 from vcray.pipelines.score.scorers import load_networks, make_scorer
 from vcray.reports.panels import FORMATS, encoded, figure_of, is_figure, panels_of, room_for_each
 from vcray.settings import Device
@@ -57,7 +57,7 @@ def show(
     `output` is a .png or .jpg file. No file is replaced but an earlier such figure.
     Further keywords are the fields of `ScoreSettings`.
     """
-    Placement.of(device=device)
+    check_device(device)
     chosen = ScoreSettings.of(**settings)
     if target := None if output is None else locate(output):
         if suffix(target) not in FORMATS:

@@ -10,6 +10,11 @@ from vcray.settings import Device, Settings
 CHECKPOINT_SECONDS = 120
 
 
+def check_device(device: Device) -> None:
+    """For a call that runs in this process, and so has no other use for a `Placement`."""
+    Placement.of(device=device)
+
+
 def check_interval(checkpoint_seconds: float) -> None:
     """Refuse a time between checkpoints that is none."""
     if not checkpoint_seconds >= 0:

@@ -11,10 +11,10 @@ from vcray.complexity.scorer import Scorer
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.errors import UsageError, VcrayError
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.ratings.measured import measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import read_head
-from vcray.settings import Device
 from vcray.storage.nesting import refuse_inside_run
 from vcray.storage.stores import store_of
 
@@ -24,10 +24,9 @@ def calibrate_run(
     output: str,
     metric: str,
     network: str | None,
+    placement: Placement,
     *,
     overwrite: bool,
-    device: Device,
-    workers: int | None,
 ) -> Validation:
     """Write the head. The rows are of its cross-validation, and then of the shipped head."""
     network = _network(metric, network)
@@ -35,7 +34,7 @@ def calibrate_run(
     _check_output(output, digest, network, overwrite)
     _check_enough([(image.category, image.value) for image in rated.images])
     scorer = Scorer(ScoreSettings(only=(metric,)), {metric: find_metric(metric, network)})
-    measured = measure(rated, scorer, device, workers)
+    measured = measure(rated, scorer, placement)
 
     examples = measured.examples(metric)
     _check_enough(list(zip(examples.categories, examples.ratings, strict=True)))

@@ -19,10 +19,10 @@ from vcray.complexity.scorer import Scorer, Values
 from vcray.datasets.images.reading import read_images
 from vcray.datasets.ratings.rated import RatedImages
 from vcray.errors import VcrayError
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.score.rows import score_contents
 from vcray.pipelines.score.scorers import load_networks
 from vcray.progress import progress
-from vcray.settings import Device
 from vcray.system.threads import cores
 
 # A fit takes time as the cube of the images, and there is one for each category.
@@ -64,18 +64,18 @@ class _Fingerprinting(Scorer):
         return super().measure(picture, known) | {"fingerprint": fingerprint(Pixels(picture, 0))}
 
 
-def measure(rated: RatedImages, scorer: Scorer, device: Device, workers: int | None) -> Measured:
+def measure(rated: RatedImages, scorer: Scorer, placement: Placement) -> Measured:
     """Score in this process, but leave the heads out."""
     learns = any(metric.features for metric in scorer.metrics.values())
     if learns:
         _refuse_too_many(rated)
         scorer = _Fingerprinting(scorer.settings, scorer.metrics)
-    scorer = load_networks(scorer, device)
+    scorer = load_networks(scorer, placement.device)
 
     contents = read_images(image.entry for image in rated.images)
     images, rows, left_out = [], [], Counter(rated.left_out)
     with progress(len(rated.images), "images") as advance:
-        scored = score_contents(contents, scorer, workers or cores())
+        scored = score_contents(contents, scorer, placement.workers or cores())
         for image, row in zip(rated.images, scored, strict=True):
             if row["error"]:
                 left_out[f"images that failed ({row['error'].partition(':')[0]})"] += 1

@@ -8,16 +8,14 @@ from vcray.complexity.learned import fitting
 from vcray.complexity.metrics import PAPERS, find_metric, metric_names
 from vcray.complexity.settings import ScoreSettings
 from vcray.datasets.ratings.rated import RatedImages
+from vcray.pipelines.placement import Placement
 from vcray.pipelines.ratings.measured import Measured, measure
 from vcray.pipelines.ratings.result import Validation
 from vcray.pipelines.score.scorers import make_scorer
 from vcray.progress import say
-from vcray.settings import Device
 
 
-def validate_run(
-    rated: RatedImages, settings: ScoreSettings, device: Device, workers: int | None
-) -> Validation:
+def validate_run(rated: RatedImages, settings: ScoreSettings, placement: Placement) -> Validation:
     """The paper's two counts and the metrics that were named, or `only` those.
 
     By default it takes all that need no torch.
@@ -28,7 +26,7 @@ def validate_run(
         only = (PAPERS,) if is_named else (PAPERS, *quick)
         settings = settings.model_copy(update={"only": only})
     scorer = make_scorer(settings)
-    measured = measure(rated, scorer, device, workers)
+    measured = measure(rated, scorer, placement)
 
     rows: list[Agreement] = []
     for name in scorer.columns:

@@ -1,6 +1,7 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 REFERENCE := .venv-reference
+INSTALL_IN := $(BIN)/uv pip install --quiet --python
 
 .PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model img2dataset older-rays percentiles versions wheels
 
@@ -45,35 +46,36 @@ bench: install reference
 # The demo needs only the base install, which has no torch.
 .venv/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet uv
+	$(INSTALL_IN) .venv --constraint constraints.txt --editable .
 	touch $@
 
 install: .venv/.installed
 .venv/.installed: .venv/.base
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL_IN) .venv --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-# The papers' own tools. They need a C++ compiler and NumPy 1, and so Python 3.11 or 3.12.
-# visual-clutter pins old versions of its dependencies, and runs on these.
-# pyarrow needs NumPy 2 from version 26 on, without saying so to pip.
+# The papers' own tools, which need a C++ compiler. pymeanshift is under the GPL, so they have an
+# environment of their own. visual-clutter pins old versions of its dependencies, and runs on these.
 reference: $(REFERENCE)/.installed
-$(REFERENCE)/.installed: pyproject.toml
+$(REFERENCE)/.installed: .venv/.base
 	$(PYTHON) -m venv $(REFERENCE)
-	$(REFERENCE)/bin/pip install --quiet 'numpy<2' 'pyarrow<26' setuptools wheel opencv-python-headless --editable .
-	$(REFERENCE)/bin/pip install --quiet --no-build-isolation 'numpy<2' pymeanshift colormath pyrtools
-	$(REFERENCE)/bin/pip install --quiet --no-deps visual-clutter==1.0.7
+	$(INSTALL_IN) $(REFERENCE) --constraint constraints.txt setuptools pyrtools --editable .
+	CPPFLAGS="-include '$(CURDIR)/infra/pymeanshift_numpy2.h'" \
+	$(INSTALL_IN) $(REFERENCE) --no-build-isolation pymeanshift==0.2.2
+	$(INSTALL_IN) $(REFERENCE) --no-deps visual-clutter==1.0.7
 	touch $@
 
 # The earlier versions of Ray that vcray accepts, for a long test.
 older-rays: .venv/rays/2.59 .venv/rays/2.60
 .venv/rays/%: | .venv/.base
-	$(BIN)/pip install --quiet --no-deps --target $@ 'ray==$*.*'
+	$(INSTALL_IN) .venv --no-deps --target $@ 'ray==$*.*'
 
 # A long test has it make shards. It needs older versions of webdataset and pandas than ours.
 img2dataset: .venv-img2dataset/bin/img2dataset
-.venv-img2dataset/bin/img2dataset:
+.venv-img2dataset/bin/img2dataset: | .venv/.base
 	$(PYTHON) -m venv .venv-img2dataset
-	.venv-img2dataset/bin/pip install --quiet img2dataset==1.47.0
+	$(INSTALL_IN) .venv-img2dataset img2dataset==1.47.0
 
 # SeaweedFS, the S3 server that the tests and benchmarks start.
 s3-server: .tools/bin/weed
@@ -95,8 +97,8 @@ models: install
 versions: install
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > .venv/tested.txt
 	echo uv | $(BIN)/uv pip compile --quiet pyproject.toml - --upgrade \
-	--extra aws --extra perceived --extra text \
-	--constraint .venv/tested.txt --python-version 3.12 --python-platform x86_64-manylinux_2_39 \
+	--extra aws --extra azure --extra gcs --extra hf --extra detect --extra perceived --extra text \
+	--constraint .venv/tested.txt --python-version 3.14 --python-platform x86_64-manylinux_2_39 \
 	--only-binary :all: --no-annotate --custom-compile-command 'make versions' -o infra/versions.txt
 
 # The base install's dependencies, so that the long tests can install vcray with no network.

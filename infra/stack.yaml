@@ -12,7 +12,7 @@ Parameters:
     Description: The folder that Athena reads as vcray.scores. It holds one score run, or several.
     Default: study/scores
     AllowedPattern: ^[\w.-]+(/[\w.-]+)*$
-  # Both are Ubuntu 24.04, as Ray needs one Python on all nodes. Each deployment fixes their ids.
+  # Both are Ubuntu 24.04. Each deployment fixes their ids.
   CpuImage:
     Type: AWS::SSM::Parameter::Value<AWS::EC2::Image::Id>
     Default: /aws/service/canonical/ubuntu/server/24.04/stable/current/amd64/hvm/ebs-gp3/ami-id

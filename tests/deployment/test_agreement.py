@@ -67,7 +67,9 @@ def test_the_nodes_and_the_image_have_one_ubuntu_and_one_python():
     named = [*images, re.search("^FROM .*", text("infra/Dockerfile"), re.MULTILINE)[0]]
     assert [re.findall(r"\d\d\.04", name) for name in named] == [["24.04"]] * 3
     scripts = text("infra/install.sh") + text("Makefile")
-    assert set(re.findall(r"python(?:-version )?(3\.\d+)", scripts)) == {"3.12"}
+    assert set(re.findall(r"python(?:-version)? ?(3\.\d+)", scripts)) == {
+        text(".python-version").strip()
+    }
 
 
 def test_the_pods_use_the_images_of_the_latest_build():

@@ -78,7 +78,7 @@ class S3Server:
         while time.monotonic() < deadline and self.process.poll() is None:
             try:
                 Bucket(self.client, f"ready-{time.time_ns()}").put("ready", b"." * 4096)
-            except (BotoCoreError, ClientError):
+            except BotoCoreError, ClientError:
                 time.sleep(0.2)
             else:
                 return self

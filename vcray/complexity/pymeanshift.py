@@ -18,7 +18,7 @@ def segment(rgb: Uint8s, settings: ScoreSettings) -> Segmentation:
         import _pymeanshift
     except ImportError as error:
         raise VcrayError(
-            "pymeanshift is not installed here. It needs numpy<2, so it has its own environment:\n"
+            "pymeanshift is not installed here. It has an environment of its own:\n"
             "run `make reference` in vcray's checkout, then use .venv-reference/bin/vcray."
         ) from error
 

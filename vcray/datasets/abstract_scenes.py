@@ -130,7 +130,7 @@ class AbstractScenes:
             return None
         try:
             return Image.open(io.BytesIO(self._read(file)), formats=["PNG"]).convert("RGBA")
-        except (OSError, SyntaxError, Image.DecompressionBombError):
+        except OSError, SyntaxError, Image.DecompressionBombError:
             raise VcrayError(f"{file.location} cannot be read as a PNG file.") from None
 
     def digest(self) -> str:

@@ -157,7 +157,9 @@ class CocoObjects:
 
 def annotated_keys(images: pa.Table) -> list[Key]:
     """Of the rows of a table whose `image` and `image_id` come from a COCO file."""
-    return list(map(Numbered, images["image"].to_pylist(), images["image_id"].to_pylist()))
+    return list(
+        map(Numbered, images["image"].to_pylist(), images["image_id"].to_pylist(), strict=True)
+    )
 
 
 def _renamed(location: str, old: str, new: str) -> str:
@@ -191,7 +193,7 @@ def _numbers(values: Any) -> list[float]:
     """Nothing, unless all are finite numbers."""
     try:
         numbers = list(map(float, values)) if isinstance(values, list) else []
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return []
     return numbers if all(map(isfinite, numbers)) else []
 

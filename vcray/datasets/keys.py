@@ -58,7 +58,7 @@ def keys_of(table: Table) -> list[Key]:
             return Key(name, coco_id(name))
         return Key.of(name, plain_id(table, identifier, has_name=bool(name)))
 
-    return list(map(key, names, table.texts("image_id")))
+    return list(map(key, names, table.texts("image_id"), strict=True))
 
 
 def plain_id(table: Table, text: str, *, has_name: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import ray
 
@@ -13,8 +13,6 @@ from vcray.pipelines.runtime import is_job, ray_session
 from vcray.pipelines.session import one_session
 from vcray.progress import say
 from vcray.settings import Device
-
-Result = TypeVar("Result")
 
 RESTARTS = 3
 """How often a worker may die and be replaced."""
@@ -57,7 +55,7 @@ def find_resources(placement: Placement, on_cluster: bool, *, elastic: bool) -> 
     return resources
 
 
-def on_a_worker(work: Callable[[Device], Result], placement: Placement) -> Result:
+def on_a_worker[Result](work: Callable[[Device], Result], placement: Placement) -> Result:
     """Run `work(device)` as one task. It travels by value, with all that it holds."""
     with ray_session(placement.address, None) as on_cluster:
         resources = find_resources(placement, on_cluster, elastic=False)
@@ -67,7 +65,7 @@ def on_a_worker(work: Callable[[Device], Result], placement: Placement) -> Resul
     return result
 
 
-def _call(work: Callable[[Device], Result], device: Device) -> Result:
+def _call[Result](work: Callable[[Device], Result], device: Device) -> Result:
     return work(device)
 
 

@@ -147,7 +147,7 @@ def opened(file: File, content: bytes = b"") -> Iterator[ParquetFile]:
         else:
             with store.open_file(store.stat(file.location) or file, streaming=False) as stream:
                 yield ParquetFile(stream)
-    except (MemoryError, PermissionError):
+    except MemoryError, PermissionError:
         raise
     except DAMAGE as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.ENOENT):

@@ -1,7 +1,6 @@
 """A run's tables by name, whatever kind of run it is."""
 
 from collections import Counter
-from typing import TypeAlias
 
 import pyarrow as pa
 
@@ -12,7 +11,7 @@ from vcray.storage.run_folder import RunFolder
 from vcray.storage.scores import TABLE_FILE
 from vcray.storage.stores import store_of
 
-Source: TypeAlias = list[File] | pa.Table
+type Source = list[File] | pa.Table
 """A table's Parquet files, or its rows."""
 
 COCO_IMPORTANCE = "coco_importance"

@@ -6,12 +6,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum, auto
-from typing import TypeVar
 
 from vcray.errors import StorageError, gist
 from vcray.progress import say
-
-Result = TypeVar("Result")
 
 # How long to keep trying. A server that has never answered is more likely a wrong address.
 PATIENCE_SECONDS, FIRST_PATIENCE_SECONDS = 60, 30
@@ -48,7 +45,7 @@ class Service:
         self.delay = 0.0
         """Before each request. It grows while the store says to slow down."""
 
-    def request(self, attempt: Callable[[], Result], judge: Judge) -> Result:
+    def request[Result](self, attempt: Callable[[], Result], judge: Judge) -> Result:
         """As `retrying`, at the store's pace."""
         if delay := self.delay:
             time.sleep(delay)
@@ -59,7 +56,7 @@ class Service:
             self._outage_told.release()
         return result
 
-    def retrying(self, attempt: Callable[[], Result], judge: Judge) -> Result:
+    def retrying[Result](self, attempt: Callable[[], Result], judge: Judge) -> Result:
         """Try again while the failure may pass. The wait counts from the first failure."""
         patience = PATIENCE_SECONDS if self.has_answered else FIRST_PATIENCE_SECONDS
         failures, since, pause = 0, 0.0, 0.1

@@ -81,7 +81,7 @@ def read_if_there(location: str) -> bytes | None:
     """A file that need not exist, in one request."""
     try:
         return store_of(location).read(File(location))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
 
 

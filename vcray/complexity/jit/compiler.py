@@ -5,12 +5,10 @@ import logging
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: thresholds decide the counts, so every CPU must round the same way.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
@@ -42,7 +40,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Notice())
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and cache beside the source or else in the user's cache folder."""
     # Numba notices edits to a function's own file only, not to the files of what it calls.
     function.__qualname__ += f"_{_SOURCES}"
@@ -52,7 +50,7 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, inline."""
     compiler = numba.njit(
         forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS

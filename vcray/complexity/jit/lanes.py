@@ -5,7 +5,7 @@ copies of itself. Everything here is generic LLVM IR, which becomes AVX-512, AVX
 same result to the bit. Nothing checks bounds: arrays are contiguous, and indexed as if flat.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -29,8 +29,8 @@ from vcray.complexity.jit.vector_type import LANES as LANES
 
 LANE = np.arange(LANES, dtype=np.float32)  # Loads as each lane's own number.
 
-Lanes: TypeAlias = Any
-Mask: TypeAlias = Any
+type Lanes = Any
+type Mask = Any
 
 _FIRST_INDICES = np.arange(LANES, dtype=np.uint32)
 _INTEGERS = ir.VectorType(INDEX, LANES)

@@ -55,7 +55,7 @@ def clutter_features(pixels: Pixels) -> Doubles:
     for _ in range(3):
         scales.append(_halved(scales[-1]))
     textures = [_texture(rgb) for rgb in scales]
-    regions = list(map(_regions, scales[1:], _SEGMENTING))
+    regions = list(map(_regions, scales[1:], _SEGMENTING, strict=True))
     means = (np.mean(group, axis=0) for group in (textures[:2], textures[2:], regions))
     return np.concatenate([*means, _colors(scales[-1])], dtype=np.float64)
 

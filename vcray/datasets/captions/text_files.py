@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TypeVar
 
 from vcray.datasets.captions.described import Described
 from vcray.datasets.images.archives import format_of
@@ -14,8 +13,6 @@ from vcray.errors import VcrayError
 from vcray.storage.file import File, join
 from vcray.storage.stores import store_of
 from vcray.system.threads import map_ahead
-
-Item = TypeVar("Item")
 
 ARCHIVES = ("tar", "tar.gz", "zip")
 _THREADS = 8
@@ -59,7 +56,7 @@ def _in_archive(name: str, file: File) -> list[Described]:
         raise VcrayError(f"{file.location} cannot be read: {error}.") from error
 
 
-def _pairs(named: Iterable[tuple[str, Item]]) -> Iterator[tuple[str, Item]]:
+def _pairs[Item](named: Iterable[tuple[str, Item]]) -> Iterator[tuple[str, Item]]:
     """Each image's name with its text file: a.txt or a.jpg.txt for a.jpg."""
     items = dict(named)
     texts = {name[:-4]: item for name, item in items.items() if suffix(name) == ".txt"}

@@ -11,15 +11,14 @@ from vcray.datasets.images.names import kind_of
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")  # The signature, and the lengths of the name and extras.
 _ENCRYPTED, _UTF8 = 0x1, 0x800
-_ZSTANDARD = getattr(zipfile, "ZIP_ZSTANDARD", None)  # From Python 3.14.
 _METHODS = {
     zipfile.ZIP_STORED,
     zipfile.ZIP_DEFLATED,
     zipfile.ZIP_BZIP2,
     zipfile.ZIP_LZMA,
-    _ZSTANDARD,
+    zipfile.ZIP_ZSTANDARD,
 }
-_OTHER_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+_OTHER_METHODS = {9: "Deflate64", 95: "XZ", 98: "PPMd"}
 # In Shift JIS, GBK and Big5, the second byte of a character can be that of a backslash.
 _BACKSLASH_BY_ITSELF = re.compile(r"(?<![^\x00-\x7f])\\")
 

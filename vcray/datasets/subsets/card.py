@@ -51,7 +51,7 @@ class Card:
                 _Header.model_validate(header := yaml.safe_load(found[1]), strict=True)
                 for config in header.get("configs", ()):
                     config["data_files"] = _splits(config)
-            except (yaml.YAMLError, ValueError, RecursionError):
+            except yaml.YAMLError, ValueError, RecursionError:
                 return
             self._header, self._text = header, content[found.end() :]
 

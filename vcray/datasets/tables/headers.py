@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -10,7 +10,6 @@ from vcray.errors import VcrayError
 from vcray.wording import column_name
 
 Row = list[str]
-Choice = TypeVar("Choice")
 
 _ROWS_BEFORE_HEADER = 20
 
@@ -35,7 +34,7 @@ class Header(NamedTuple):
         return pa.table(columns, pa.schema(dict.fromkeys(columns, pa.large_string())))
 
 
-def find_header(
+def find_header[Choice](
     location: str, choices: Mapping[Choice, Iterable[Row]], wanted: Collection[str]
 ) -> tuple[Choice, Header]:
     """The first of the early rows that name most columns, in any sheet or under any delimiter."""

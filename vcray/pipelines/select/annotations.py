@@ -53,7 +53,9 @@ def _read(location: str) -> bytes:
 
 def _places(picked: pa.Table, keys: list[Key], location: str) -> dict[int, int]:
     """The picked row of each of the file's images that has one."""
-    wanted = list(map(Key, picked["image"].to_pylist(), picked["image_id"].to_pylist()))
+    wanted = list(
+        map(Key, picked["image"].to_pylist(), picked["image_id"].to_pylist(), strict=True)
+    )
     found = match(wanted, keys, ("the selection", location))
     for key, places in zip(wanted, found, strict=True):
         if len(names := sorted({keys[place].image for place in places})) > 1:

@@ -5,13 +5,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain, count
-from typing import TypeVar
 
 from vcray.datasets.images.decoding import FORMATS
 from vcray.datasets.images.names import kind_by_suffix, suffix
 from vcray.datasets.subsets.companions import stems
-
-Item = TypeVar("Item")
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\\]|^\.")
 _MOST_BYTES, _MOST_FOLDERS = 200, 12
@@ -52,7 +49,7 @@ def free_names(wishes: Iterable[tuple[str, str]], reserved: Iterable[str]) -> li
     return names
 
 
-def names_beside(
+def names_beside[Item](
     wishes: Iterable[tuple[str, str, Item]], reserved: Iterable[str]
 ) -> dict[str, Item]:
     """A path for each (image's path, ending, file): `a.txt`, or `a.png.txt` if that is taken."""

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TypeVar
 
 from vcray.errors import DifferentRunError, SupersededError
 from vcray.pipelines.study.settings import StudySettings
@@ -17,8 +16,6 @@ from vcray.storage.output import Output
 from vcray.storage.record import RunRecord, record_of
 from vcray.storage.replacement import Replacement
 from vcray.storage.run_folder import REPORT
-
-Result = TypeVar("Result")
 
 KIND, REPORTS = "study", "reports"
 _REDOING, _ATTEMPTS = "_redoing", 4
@@ -74,7 +71,7 @@ class StudyFolder:
         self._write(finished=False)
         self._is_claimed = True
 
-    def run(self, name: str, stage: Callable[..., Result]) -> Result:
+    def run[Result](self, name: str, stage: Callable[..., Result]) -> Result:
         """Call `stage(output=, overwrite=)`, afresh if other settings or data filled its folder."""
         fill = partial(self._fill, stage, self.stage(name))
         try:
@@ -85,7 +82,7 @@ class StudyFolder:
         self._note(name)
         return result
 
-    def run_keeping_earlier(
+    def run_keeping_earlier[Result](
         self,
         name: str,
         stage: Callable[..., Result],
@@ -142,7 +139,7 @@ class StudyFolder:
             self._timings = {name: s for name, s in self._timings.items() if self._record_of(name)}
             self._write(inputs=inputs, digests=self.ran, counts=counts, finished=True)
 
-    def _fill(self, stage: Callable[..., Result], output: str, overwrite: bool) -> Result:
+    def _fill[Result](self, stage: Callable[..., Result], output: str, overwrite: bool) -> Result:
         for attempt in count(1):
             self._claim.confirm()
             try:

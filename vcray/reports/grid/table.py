@@ -56,7 +56,7 @@ class PaperTable(NamedTuple):
     @property
     def shown(self) -> list[list[tuple[str, str]]]:
         """The rows as text."""
-        return [list(map(Column.show, self.columns, row)) for row in self.rows]
+        return [list(map(Column.show, self.columns, row, strict=True)) for row in self.rows]
 
     def csv(self) -> bytes:
         """Unrounded. A figure of ours has `_low` and `_high`, and `_sd` if seeds repeat it."""

@@ -35,7 +35,7 @@ def marks_of(rows: list[Row], rule: Rule) -> list[Mark]:
     marks = []
     for row in rows:
         (x, y, width, height), canvas = _box(row), canvas_of(row)
-        (left, width), (top, height) = map(_on_canvas, (x, y), (width, height), canvas)
+        (left, width), (top, height) = map(_on_canvas, (x, y), (width, height), canvas, strict=True)
         columns = ("occurrence", "probability", "important", "predicted")
         figures = {name: row[f"{rule}_{name}"] for name in columns}
         marks.append(Mark(row["name"], **figures, left=left, top=top, width=width, height=height))

@@ -55,7 +55,7 @@ def pictures_of(
             return GalleryImage(trouble=_GONE)
         try:
             drawing = Drawing.of(decode(content, scorer.settings.profiles), scorer, _ROOM)
-        except (ImageError, MemoryError):
+        except ImageError, MemoryError:
             return GalleryImage(trouble=_GONE)
         views = {IMAGE: drawing.image, **drawing.maps}
         if drawing.regions:

@@ -49,7 +49,7 @@ def cells_of(batch: Any, column: str) -> Iterable[Any]:
     if isinstance(values, Mapping) and all(isinstance(part, list) for part in values.values()):
         # torch collates structs field by field.
         return [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
-    shape = getattr(values, "shape", ())
+    shape: tuple[int, ...] = getattr(values, "shape", ())
     is_one_image = len(shape) == 2 or (len(shape) == 3 and shape[2] in {1, 3, 4})
     if (
         is_one_image

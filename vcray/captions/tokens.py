@@ -62,7 +62,7 @@ class Tokens:
 
     def padded(self, padding: int, width: int = 0) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
         """A row of ids a caption, at least `width` wide, and which of them are real."""
-        columns = np.arange(max(width, self.lengths.max()))
+        columns = np.arange(max(width, int(self.lengths.max())))
         is_real = columns < self.lengths[:, None]
         ids = np.full(is_real.shape, padding, np.int64)
         ids[is_real] = self.ids[(self.starts[:, None] + columns)[is_real]]

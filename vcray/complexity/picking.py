@@ -14,7 +14,7 @@ def spread_over_range(values: NDArray[np.float64], count: int) -> Places:
     repeat = np.arange(len(values)) - np.searchsorted(values, values)  # 0 for a value's first.
     rounds = np.searchsorted(np.bincount(repeat).cumsum(), count, side="right")
     taken, last_round = np.flatnonzero(repeat < rounds), np.flatnonzero(repeat == rounds)
-    return np.sort(np.r_[taken, last_round[_evenly(values[last_round], count - len(taken))]])
+    return np.union1d(taken, last_round[_evenly(values[last_round], count - len(taken))])
 
 
 def along_percentiles(total: int, stops: int, each: int) -> dict[int, Places]:

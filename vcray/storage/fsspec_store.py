@@ -12,7 +12,7 @@ from vcray.errors import RefusedError, StorageError, VcrayError, gist
 from vcray.storage.file import File, below, join
 from vcray.storage.ranges import changed, open_ranges
 from vcray.storage.read_only import ReadOnly
-from vcray.storage.retries import Passing, Result, Service
+from vcray.storage.retries import Passing, Service
 from vcray.system.extras import require_extra
 
 
@@ -117,7 +117,7 @@ class FsspecStore(ReadOnly):
 
         return self._request(folder, files)
 
-    def _request(self, location: str, call: Callable[[Any, str], Result]) -> Result:
+    def _request[Result](self, location: str, call: Callable[[Any, str], Result]) -> Result:
         def attempt() -> Result:
             return call(*fsspec.core.url_to_fs(location, use_listings_cache=False))
 

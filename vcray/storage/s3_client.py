@@ -8,7 +8,7 @@ from typing import Any
 from botocore import exceptions as aws
 
 from vcray.errors import StorageError, gist
-from vcray.storage.retries import Passing, Result, Service
+from vcray.storage.retries import Passing, Service
 from vcray.storage.s3_connection import connect
 
 _BROKEN_CONNECTION = (aws.ConnectionError, aws.HTTPClientError, aws.IncompleteReadError)
@@ -27,7 +27,7 @@ _REFUSED = (PermissionError, _CredentialsError)
 _service = Service("S3", "the network and AWS_ENDPOINT_URL")
 
 
-def request(
+def request[Result](
     location: str, call: Callable[[Any, str, str], Result], *, only_reads: bool = False
 ) -> Result:
     """Run `call(client, bucket, key)`, with other credentials or none if it is refused."""

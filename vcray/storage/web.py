@@ -14,7 +14,7 @@ from vcray.storage.access import with_access
 from vcray.storage.file import File
 from vcray.storage.ranges import changed, open_ranges
 from vcray.storage.read_only import ReadOnly
-from vcray.storage.retries import Passing, Result, Service
+from vcray.storage.retries import Passing, Service
 
 _STREAMING_BUFFER, _PIECE = 8 << 20, 256 << 10
 _TIMEOUTS = (10, 30)  # To connect, and between two bytes.
@@ -99,7 +99,7 @@ class _Download:
         return bytes(piece)
 
 
-def _request(location: str, attempt: Callable[[], Result]) -> Result:
+def _request[Result](location: str, attempt: Callable[[], Result]) -> Result:
     def plain_attempt() -> Result:
         try:
             return attempt()

@@ -155,7 +155,8 @@ def _sums_of_four(tiles: Floats, at: int) -> Lanes:
 @inner
 def _sums_of_halves(tiles: Floats, at: int) -> tuple[Lanes, Lanes]:
     """The tallies and sums of L, then those of u and of v, for four points of every eight."""
-    return zip_blocks(_sums_of_four(tiles, at), _sums_of_four(tiles, at + _SECOND_HALF), 8)
+    a, b = zip_blocks(_sums_of_four(tiles, at), _sums_of_four(tiles, at + _SECOND_HALF), 8)
+    return a, b
 
 
 @inner

@@ -83,6 +83,6 @@ def _captions_in_table(file: File, kind: str, entries: list[Entry]) -> Iterator[
 
 def _caption(row: dict[str, Any]) -> bytes:
     """Several take a line each."""
-    value = next((v for title, v in row.items() if title.strip().lower() in _CAPTIONS and v), [])
+    value = next((v for title, v in row.items() if title.strip().lower() in _CAPTIONS and v), None)
     texts = value if isinstance(value, list) else [value]
     return "\n".join(text for text in texts if isinstance(text, str)).encode(errors="replace")

@@ -66,7 +66,7 @@ def _copy_belongings(
         names[content].append(name)
     files = read_scattered([content for content in names if isinstance(content, Entry)])
     texts = ((content, content) for content in names if isinstance(content, bytes))
-    read = chain(((entry, _readable(entry, content)) for entry, content in files), texts)
+    read = chain[tuple[Entry | bytes, bytes]](((f, _readable(f, c)) for f, c in files), texts)
     copies = ((name, content) for wanted, content in read for name in names[wanted])
     list(map_ahead(lambda copy: put(folder, *copy), copies, _THREADS, room=_THREADS))
 

@@ -24,6 +24,7 @@ PERMISSIONS = {
     "head_object": "s3:GetObject",
     "get_object": "s3:GetObject",
     "put_object": "s3:PutObject",
+    "copy_object": "s3:PutObject",  # And s3:GetObject, on its source.
     "delete_object": "s3:DeleteObject",
     "create_multipart_upload": "s3:PutObject",
     "upload_part": "s3:PutObject",

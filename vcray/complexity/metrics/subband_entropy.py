@@ -18,6 +18,7 @@ from vcray.complexity.pixels import Pixels
 
 _SCALES, _ORIENTATIONS = 3, 4
 _CHROMA_WEIGHT, _FAINTEST_CHROMA = 0.0625, 0.008
+_FAINTEST_LIGHTNESS = 2e-5  # Equal pixels may be rounded apart. One level of 255 is far more.
 _ROUNDING = 1e-5  # Of a channel's range. A subband that spans less holds only rounding errors.
 
 
@@ -25,7 +26,8 @@ def subband_entropy(pixels: Pixels) -> float:
     """In nats. A blank image has 0, and most photographs from 2.5 to 4."""
     lightness, *chroma = rosenholtz_lab(pixels.rgb)
     colored = [channel for channel in chroma if np.ptp(channel) >= _FAINTEST_CHROMA]
-    total = _mean_entropy(lightness) + _CHROMA_WEIGHT * sum(map(_mean_entropy, colored))
+    total = _mean_entropy(lightness) if np.ptp(lightness) >= _FAINTEST_LIGHTNESS else 0
+    total += _CHROMA_WEIGHT * sum(map(_mean_entropy, colored))
     return total / (1 + 2 * _CHROMA_WEIGHT)
 
 

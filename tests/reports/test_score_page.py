@@ -159,7 +159,7 @@ def test_pictures_come_from_s3_and_the_page_is_made_even_when_it_is_down(
         raise StorageError("S3 did not answer")
 
     monkeypatch.setattr(s3, "request", fail)
-    assert html_of(folder).count("S3 cannot be reached") == 5
+    assert html_of(folder).count("Its store does not answer") == 5
 
 
 def test_reading_a_long_gzipped_tar_stops_when_the_time_is_up(tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ class WebServer(ThreadingHTTPServer):
             self.socket = context.wrap_socket(self.socket, server_side=True)
         self.has_ranges = self.has_lengths = True
         self.authorization = self.query = None  # What a request must have.
+        self.status_if_missing = 404
         self.moved_to = None  # Another server, which has the files.
         self.fault = lambda: None  # A status, "hang up" or "half", for a request of a file.
         self.authorizations, self.bytes_sent = set(), 0
@@ -68,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         if any(other.startswith(f"{name}/") for other in server.files):
             return self.answer(200, b"<html>", {"Content-Type": "text/html"})
         if isinstance(fault, int) or (content := server.files.get(name)) is None:
-            return self.answer(fault if isinstance(fault, int) else 404)
+            return self.answer(fault if isinstance(fault, int) else server.status_if_missing)
         status, headers = 200, {"ETag": f'"{_digest(content)}"'}
         if server.has_ranges and (asked := re.findall(r"\d+", self.headers["Range"] or "")):
             start, last, size = int(asked[0]), min(int(asked[1]), len(content) - 1), len(content)

@@ -51,6 +51,12 @@ def with_access(location: str) -> str:
     return location.replace("://", f"://{user}", 1) + (query and f"?{query}")
 
 
+def share_password(location: str, folder: str) -> None:
+    """Use a file's password, if it has one, for all in a folder. A signature fits only the file."""
+    if user := _of_files.get(location, ("", ""))[0]:
+        _of_patterns.setdefault(f"{folder}/", (user, ""))
+
+
 def saved_access() -> tuple[Access, Access]:
     """For a worker's `restore_access`. It must travel with the work, and never in a log."""
     return dict(_of_files), dict(_of_patterns)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
-from vcray.errors import UsageError, VcrayError, without_credentials
+from vcray.errors import RefusedError, UsageError, VcrayError, without_credentials
 from vcray.storage import local
 from vcray.storage.access import without_access
 from vcray.storage.file import File
@@ -75,6 +75,16 @@ def find(location: str) -> File:
     if place := store_of(location).stat(location):
         return place
     raise VcrayError(f"There is nothing at {location}.")
+
+
+def find_if_there(location: str) -> File | None:
+    """A file that need not exist. Behind a web address, a bucket refuses what it does not have."""
+    try:
+        return store_of(location).stat(location)
+    except RefusedError:
+        if is_on_web(location):
+            return None
+        raise
 
 
 def read_if_there(location: str) -> bytes | None:

@@ -8,6 +8,7 @@ from functools import partial
 from vcray.datasets.images.names import kind_of, suffix
 from vcray.errors import VcrayError
 from vcray.progress import say
+from vcray.storage.access import share_password
 from vcray.storage.file import File, below, join
 from vcray.storage.stores import is_remote, locate, store_of
 from vcray.system.threads import map_ahead
@@ -57,6 +58,7 @@ def with_links(found: Iterable[Found], location: str, *, are_lists: bool) -> Ite
 def _files_at(paths: list[str], table: File) -> list[tuple[File, str]]:
     """With their names. One that is not there is given too, so that it gets a row."""
     folder = table.location.rpartition("/")[0] or "/"
+    share_password(table.location, folder)
     files = list(map_ahead(partial(_file_at, folder), dict.fromkeys(paths), _THREADS))
     if files and not any(file.size for file, _ in files):
         say(f"No image that {table.location} names is there, such as {files[0][0].location}.")
@@ -79,6 +81,8 @@ def _resolved(folder: str, path: str) -> str:
         return locate(path)
     path = path.replace("\\", "/")
     if not is_remote(folder):
+        if not path.startswith("/") and ".." not in path.split("/"):
+            return posixpath.normpath(join(folder, path))  # Through links, as a walk spells it.
         return locate(posixpath.join(folder, path))
     *store, inside = f"{folder}/".split("/", 3)  # It stays within the bucket.
     return "/".join(store) + posixpath.normpath(f"/{inside}{path.lstrip('/')}")

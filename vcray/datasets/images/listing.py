@@ -40,8 +40,7 @@ class Listing:
         for location, entry in self._all():
             self.counts[location] += 1
             if entry.source not in seen:
-                if len(self.counts) > 1:
-                    seen.add(entry.source)
+                seen.add(entry.source)
                 yield entry
         self.refuse_no_images(self.counts, Counter())
 

@@ -11,7 +11,7 @@ from vcray.datasets.subsets.companions import companions, stems
 from vcray.datasets.subsets.metadata import METADATA, is_metadata, named_files, normal, read_rows
 from vcray.datasets.tables.columnar import open_table
 from vcray.storage.file import File, join
-from vcray.storage.stores import is_on_web, store_of
+from vcray.storage.stores import find_if_there, is_on_web, store_of
 
 _CAPTIONS = ("caption", "captions", "text", "txt")
 
@@ -52,7 +52,7 @@ def _files_around(images: dict[Entry, str]) -> dict[str, Entry]:
     listed = {folder for folder in folders if not is_on_web(folder)}
     files = [file for folder in listed for file in store_of(folder).children(folder or "/")]
     tables = (join(folder, name) for folder in above - listed for name in METADATA)
-    files += filter(None, (store_of(table).stat(table) for table in tables))
+    files += filter(None, map(find_if_there, tables))
     return {escaped(f.location): Entry.of(f, f.name, "image") for f in files if not f.is_folder}
 
 

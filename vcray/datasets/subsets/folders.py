@@ -53,10 +53,10 @@ def cut_folder(
     ]
     spelled = {normal(name): name for name in names} if tables else {}
     places = {normal(name): place for name, place in picked.items()} if tables else {}
-    named, linked = set[str](), set[str]()
+    named, linked, absolute = set[str](), set[str](), f"{normal(where)}/"
 
     def find(table: str, cells: Cells) -> int | None:
-        paths = named_files(table, cells)
+        paths = [path.removeprefix(absolute) for path in named_files(table, cells)]
         there = [spelled[path] for path in paths if path in spelled]
         named.update(there)
         if there:

@@ -18,6 +18,7 @@ from vcray.datasets.text import decode, parse_json
 from vcray.errors import VcrayError
 from vcray.storage.export import as_cells
 from vcray.storage.parquet import DAMAGE, decoded, encoded
+from vcray.storage.stores import is_remote
 
 Cells = Iterable[tuple[str, Any]]
 """A row's values, each after its column's title."""
@@ -67,7 +68,8 @@ def named_files(table: str, cells: Cells) -> list[str]:
     lists = (value if isinstance(value, list) else [value] for value in values)
     paths = (it.get("path") if isinstance(it, dict) else it for some in lists for it in some)
     names = (path.strip() for path in paths if isinstance(path, str))
-    return [normal(posixpath.join(posixpath.dirname(table), name)) for name in names]
+    folder = posixpath.dirname(table)
+    return [normal(name if is_remote(name) else posixpath.join(folder, name)) for name in names]
 
 
 def _read_csv(content: bytes, location: str) -> tuple[str, list[str], list[list[str]]]:

@@ -13,7 +13,7 @@ from vcray.datasets.subsets.picks import Picks, with_scores
 from vcray.errors import VcrayError
 from vcray.storage.file import File
 from vcray.storage.parquet import DAMAGE, ParquetFile
-from vcray.storage.stores import store_of
+from vcray.storage.stores import find_if_there, store_of
 
 _BUFFER_BYTES, _BYTES_AT_ONCE, _MOST_BYTES_IN_A_GROUP = 1 << 20, 8 << 20, 64 << 20
 
@@ -40,8 +40,7 @@ def table_beside(parts: Sequence[Picks]) -> pa.Table | None:
     """The rows of the picked samples, if the tars have img2dataset's tables beside them."""
     tables, scores = [], []
     for picks in parts:
-        location = name_beside(picks.file.location)
-        if not (file := store_of(location).stat(location)):
+        if not (file := find_if_there(name_beside(picks.file.location))):
             continue
         with opened(file) as table:
             if "key" not in table.schema_arrow.names:

@@ -2,24 +2,29 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vcray.datasets.images.entry import escaped
+from vcray.datasets.images.linked import are_lists
 from vcray.errors import UsageError
+from vcray.pipelines.score.entries import Files
 from vcray.storage.blocks import DamagedFileError
 from vcray.storage.file import File, join
 from vcray.storage.record import RunRecord
-from vcray.storage.score_files import Writer
+from vcray.storage.score_files import Writer, flags
 from vcray.storage.score_folder import ScoreFolder
 from vcray.storage.stores import PathLike, locate
 
 MOVED = "moved"
 """For a while the `version` of a row without a digest: an image of its name and size is its own."""
+
+_SURELY_A_PATTERN = re.compile(r"\*|\{.*(,|\.\.).*\}")  # Brackets are often part of a name.
 
 
 def find_moves(
@@ -49,18 +54,29 @@ def find_moves(
     return moves
 
 
-def with_moves(record: RunRecord, moves: dict[str, str]) -> RunRecord:
+def prefixes_of(moves: dict[str, str], files: Files) -> dict[str, str]:
+    """The old and new starts of the sources. A list's images may have moved with it, or stayed."""
+    roots = [_roots(*pair) for pair in moves.items()]
+    lists = [(old, new) for old, new in moves.items() if are_lists([new]) and files.images[new]]
+    for folders in dict.fromkeys(tuple(_folders_above(*pair)) for pair in lists):
+        roots += [pair for pair in reversed(folders) if _is_vacated(*pair, files)][:1]
+    return {escaped(old): escaped(new) for old, new in roots}
+
+
+def with_moves(record: RunRecord, moves: dict[str, str], prefixes: dict[str, str]) -> RunRecord:
     """The record of a run whose rows have moved."""
     inputs = {moves.get(location, location): count for location, count in record.inputs.items()}
-    outdated = _renamed(record.outdated, _prefixes(moves))
+    outdated = _renamed(record.outdated, prefixes)
     return record.model_copy(update={"inputs": inputs, "outdated": outdated, "finished": False})
 
 
-def move_rows(folder: ScoreFolder, record: RunRecord, moves: dict[str, str]) -> None:
+def move_rows(
+    folder: ScoreFolder, before: RunRecord, after: RunRecord, prefixes: dict[str, str]
+) -> None:
     """The record changes last, so the same command completes a move that was cut short."""
-    folder.begin(record.model_copy(update={"finished": False}), afresh=False)
-    folder.files = list(folder.each(partial(_move, folder.writer, _prefixes(moves)), folder.files))
-    folder.writer.claim.write(with_moves(record, moves))
+    folder.begin(before.model_copy(update={"finished": False}), afresh=False)
+    folder.files = list(folder.each(partial(_move, folder.writer, prefixes), folder.files))
+    folder.writer.claim.write(after)
 
 
 def _move(writer: Writer, prefixes: dict[str, str], file: File) -> File:
@@ -84,17 +100,38 @@ def _move(writer: Writer, prefixes: dict[str, str], file: File) -> File:
     return file
 
 
-def _prefixes(moves: dict[str, str]) -> dict[str, str]:
-    roots = (_roots(*pair) for pair in moves.items())
-    return {escaped(old): escaped(new) for old, new in roots}
-
-
 def _roots(old: str, new: str) -> tuple[str, str]:
-    """Without the pattern that both end in, such as `*.tar`."""
+    """Without the pattern that both end in, such as `*.tar`, or else each without its own."""
     ours, theirs = old.split("/"), new.split("/")
     ends = (n for n in range(1, len(ours)) if ours[-n:] == theirs[-n:])
     length = max((n for n in ends if re.search(r"[*?[]", ours[-n])), default=0)
-    return "/".join(ours[: len(ours) - length]), "/".join(theirs[: len(theirs) - length])
+    if length:
+        return "/".join(ours[:-length]), "/".join(theirs[:-length])
+    return _before_pattern(ours), _before_pattern(theirs)
+
+
+def _before_pattern(names: list[str]) -> str:
+    return "/".join(takewhile(lambda name: not _SURELY_A_PATTERN.search(name), names))
+
+
+def _folders_above(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Those of two files, and on upwards for as long as their names agree."""
+    old, new = old.rpartition("/")[0], new.rpartition("/")[0]
+    yield old, new
+    if old != new and File(old).name and File(old).name == File(new).name:
+        yield from _folders_above(old, new)
+
+
+def _is_vacated(old: str, new: str, files: Files) -> bool:
+    """Whether some listed files are in the new folder, and none is left in the old one."""
+    has_arrived = False
+    for block in files.blocks:
+        sources = block.read()["source"]
+        in_old, in_new = (flags(pc.starts_with(sources, f"{escaped(at)}/")) for at in (old, new))
+        if (in_old & ~in_new if len(new) > len(old) else in_old).any():
+            return False
+        has_arrived = has_arrived or bool(in_new.any())
+    return has_arrived
 
 
 def _renamed(sources: list[str], prefixes: dict[str, str]) -> list[str]:

@@ -95,10 +95,11 @@ class _Run:
             self._require_shared()
         self._files = list_files(self._listing, folder.scratch)
         if self._earlier and moves:
-            moved = moving.with_moves(self._earlier, moves)
+            prefixes = moving.prefixes_of(moves, self._files)
+            moved = moving.with_moves(self._earlier, moves, prefixes)
             counts = {n: self._files.images[n] + self._files.archives[n] for n in inputs}
             rerun.refuse_lost_inputs(moved, counts, folder.location, prune=prune)
-            moving.move_rows(folder, self._earlier, moves)
+            moving.move_rows(folder, self._earlier, moved, prefixes)
             self._earlier = moved
 
     def if_finished(self, prune: bool) -> Summary | None:

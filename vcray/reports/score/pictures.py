@@ -25,7 +25,7 @@ SECONDS, BYTES = 18, 9_000_000  # A page holds pictures as base64, which is a th
 IMAGE = "image"
 """The view of the image as it is. The others are named after their metric."""
 _ROOM, _THREADS = Room(side=400, width=1200, height=6000), 4
-_GONE, _LATE, _NO_ANSWER = "Gone or unreadable", "Too slow to read", "S3 cannot be reached"
+_GONE, _LATE, _NO_ANSWER = "Gone or unreadable", "Too slow to read", "Its store does not answer"
 
 Row = dict[str, Any]
 

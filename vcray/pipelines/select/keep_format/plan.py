@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from vcray.datasets.columns import free_names
 from vcray.datasets.images.entry import escaped
+from vcray.datasets.images.lists import links_in
 from vcray.datasets.images.names import kind_by_suffix, kind_of
 from vcray.datasets.subsets.arrow import cut_descriptions, is_description
 from vcray.datasets.subsets.card import CARD, Card
@@ -119,7 +120,18 @@ class Plan:
             if self.data.is_whole or name in self.data.lists
             if name not in self.files and "/_" not in f"/{name}" and not is_description(name)
         ]
-        return note_on_strays(strays, self.data.root)
+        return [*note_on_strays(strays, self.data.root), *self._notes_on_mixed_tables()]
+
+    def _notes_on_mixed_tables(self) -> Iterator[str]:
+        """A table with images of its own is cut by those alone."""
+        for count in self._picked.counts if self._loose else ():
+            file = self.data.files.get(self.data.name_of(count.file))
+            if file and kind_of(file.name) == "parquet" and links_in(file, is_list=False).paths:
+                yield (
+                    f"Left out the rows of {file.location} that hold only a path, as others hold "
+                    f"bytes. Their picked images are copied, and named in {SCORES}."
+                )
+                return
 
     def _copies(self) -> Iterator[Copy]:
         sources, versions = self._loose["source"].to_pylist(), self._loose["version"].to_pylist()

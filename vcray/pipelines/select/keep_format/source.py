@@ -14,7 +14,7 @@ from vcray.pipelines.select.keep_format.tasks import read
 from vcray.storage.file import File, below, join
 from vcray.storage.nesting import walk_outside_selections
 from vcray.storage.record import record_of
-from vcray.storage.stores import is_on_web, store_of
+from vcray.storage.stores import find_if_there, is_on_web, store_of
 from vcray.system.threads import map_ahead
 
 _THREADS = 8
@@ -59,9 +59,9 @@ def find_data_set(run: str, archives: list[str], images: list[str]) -> DataSet:
     else:
         saved = {posixpath.dirname(at) for at in located if kind_by_suffix(at) == "arrow"}
         about = [join(folder, name) for folder in saved for name in (STATE, INFO)]
-        wanted = [*located, *lists, *about, *_tables_above(root, folders)]
-        found = map_ahead(store.stat, wanted, _THREADS)
-        files = [file for file in found if file]
+        needed = map_ahead(store.stat, [*located, *lists], _THREADS)
+        others = map_ahead(find_if_there, [*about, *_tables_above(root, folders)], _THREADS)
+        files = [file for file in (*needed, *others) if file]
         files += _around(folders, images)
     by_name = {below(root, file.location): file for file in files if not file.is_folder}
     data = DataSet(root, by_name, is_whole, {below(root, at) for at in lists} & by_name.keys())

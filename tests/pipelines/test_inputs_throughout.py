@@ -121,3 +121,20 @@ def test_a_table_with_both_bytes_and_paths_says_which_rows_it_leaves(tmp_path, c
     vcray.select(tmp_path / "r", tmp_path / "kept", keep_format=True)
     assert len(expected_rows(tmp_path / "kept", only="luminance")) == 2
     assert "t.parquet that hold only a path" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("above", ["Our photos", "sep=;", "Made by;a tool;in 2020"])
+def test_a_list_is_cut_from_the_header_by_which_it_was_scored(tmp_path, above):
+    rows = [above, "label;File Name", *(f"{n};{path}" for n, path in enumerate(IMAGES))]
+    score(write_files(tmp_path / "in", IMAGES | {"l.csv": lines(rows)}) / "l.csv", tmp_path / "run")
+    vcray.select(tmp_path / "run", tmp_path / "kept", top=2, keep_format=True)
+    assert len(expected_rows(tmp_path / "kept/l.csv", only="luminance")) == 2
+
+
+def test_the_same_picks_do_not_go_on_in_a_folder_that_has_another_layout(tmp_path):
+    shards, run = write_files(tmp_path / "in", SHARDS), tmp_path / "run"
+    score(shards, run)
+    vcray.select(run, tmp_path / "kept", where="image LIKE '00%'", keep_format=True)
+    score([shards, write_files(tmp_path / "more", IMAGES)], run)
+    with pytest.raises(vcray.VcrayError, match="holds another selection"):
+        vcray.select(run, tmp_path / "kept", where="image LIKE '00%'", keep_format=True)

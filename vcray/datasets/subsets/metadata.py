@@ -7,6 +7,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ import pyarrow as pa
 from vcray.datasets.columns import free_names
 from vcray.datasets.images.names import suffix
 from vcray.datasets.subsets.picks import with_scores
+from vcray.datasets.tables.headers import ROWS_BEFORE_HEADER
 from vcray.datasets.text import decode, parse_json
 from vcray.errors import VcrayError
 from vcray.storage.export import as_cells
@@ -74,20 +76,30 @@ def named_files(table: str, cells: Cells) -> list[str]:
 
 def _read_csv(content: bytes, location: str) -> tuple[str, list[str], list[list[str]]]:
     """Its delimiter, titles and rows."""
-    text = decode(content, location)
+    whole = decode(content, location)
+    text = _from_header(whole)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter = max(",;\t|", key=text.lstrip().partition("\n")[0].count)
     lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     try:
         titles, *rows = list(filter(None, lines)) or [[]]
     except csv.Error as error:
-        raise VcrayError(f"{location}, line {lines.line_num}: {error}.") from None
+        line = whole.removesuffix(text).count("\n") + lines.line_num
+        raise VcrayError(f"{location}, line {line}: {error}.") from None
     if long := next((row for row in rows if "".join(row[len(titles) :]).strip()), None):
         raise VcrayError(
             f"{location} has more cells than titles in the row of {long[0]!r}. "
             f"Its first line should be the titles, and text that holds {delimiter!r} in quotes."
         )
     return delimiter, titles, [(row + [""] * len(titles))[: len(titles)] for row in rows]
+
+
+def _from_header(text: str) -> str:
+    """Without a title or Excel's `sep=` line, which a list that was scored may begin with."""
+    for line in islice(re.finditer(r"[^\r\n]+", text), ROWS_BEFORE_HEADER):
+        if any(_NAMING.fullmatch(cell.strip(' "')) for cell in re.split(r"[,;\t|]", line[0])):
+            return text[line.start() :]
+    return text
 
 
 def _cut_csv(content: bytes, location: str, find: Finder, scores: pa.Table) -> bytes | None:

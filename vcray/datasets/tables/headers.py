@@ -11,7 +11,7 @@ from vcray.wording import column_name
 
 Row = list[str]
 
-_ROWS_BEFORE_HEADER = 20
+ROWS_BEFORE_HEADER = 20
 
 
 class Header(NamedTuple):
@@ -41,7 +41,7 @@ def find_header[Choice](
     early = [
         (choice, number, row)
         for choice, rows in choices.items()
-        for number, row in enumerate(islice(rows, _ROWS_BEFORE_HEADER))
+        for number, row in enumerate(islice(rows, ROWS_BEFORE_HEADER))
     ]
     if not early:
         raise no_column(location, wanted)

@@ -1,5 +1,7 @@
 """Plan, write what is missing, and finish with the small files."""
 
+import hashlib
+import json
 import posixpath
 import time
 from collections.abc import Iterator
@@ -7,7 +9,7 @@ from itertools import chain
 
 from vcray.pipelines.select.annotations import filtered_annotations
 from vcray.pipelines.select.folder import check_output, put
-from vcray.pipelines.select.keep_format.picked import score_columns, sort_picked
+from vcray.pipelines.select.keep_format.picked import Picked, score_columns, sort_picked
 from vcray.pipelines.select.keep_format.plan import Plan
 from vcray.pipelines.select.keep_format.tasks import Task
 from vcray.pipelines.select.selection import Selection
@@ -16,7 +18,7 @@ from vcray.pipelines.session import say_starting
 from vcray.progress import progress, say
 from vcray.storage.file import below, join
 from vcray.storage.local import UNFINISHED
-from vcray.storage.record import RunRecord
+from vcray.storage.record import RunRecord, record_of
 from vcray.storage.stores import store_of
 from vcray.system.threads import cores, map_ahead
 
@@ -35,7 +37,7 @@ def write_data_set(
     started = time.monotonic()
     picked = sort_picked(selection)
     layout = "kept shards" if settings.keep_shards else "even shards"
-    record = record.model_copy(update={"digests": {layout: picked.digest}})
+    record = record.model_copy(update={"digests": {layout: _digest(selection, picked)}})
     check_output(folder, record)
     plan = Plan(selection.run, picked, keep_shards=settings.keep_shards)
     if coco:
@@ -63,6 +65,12 @@ def write_data_set(
         say(note)
     if len(notes) > _MOST_NOTES:
         say(f"There are {len(notes) - _MOST_NOTES:,} more such notes.")
+
+
+def _digest(selection: Selection, picked: Picked) -> str:
+    """The output's names and shards also depend on the inputs, and on what was not picked."""
+    deciding = [picked.digest, list(record_of(selection.run).inputs), picked.counts]
+    return hashlib.sha256(json.dumps(deciding).encode()).hexdigest()
 
 
 def _written(folder: str) -> set[str]:

@@ -7,7 +7,7 @@ import pytest
 
 import vcray
 from tests.pipelines.runs import expected_rows, stored_rows, without_ray
-from tests.support.pictures import parquet, png, tarred, write_files
+from tests.support.pictures import parquet, png, tarred, write_files, zipped
 from tests.support.web import WebServer
 
 STRUCT = pa.struct({"bytes": pa.binary(), "path": pa.string()})
@@ -138,3 +138,25 @@ def test_the_same_picks_do_not_go_on_in_a_folder_that_has_another_layout(tmp_pat
     score([shards, write_files(tmp_path / "more", IMAGES)], run)
     with pytest.raises(vcray.VcrayError, match="holds another selection"):
         vcray.select(run, tmp_path / "kept", where="image LIKE '00%'", keep_format=True)
+
+
+def test_tables_and_archives_without_images_are_not_left_out_in_silence(tmp_path, capsys):
+    files = {"000.parquet": parquet({"key": ["0"]}), "labels.parquet": parquet({"label": [1]})}
+    folder = write_files(tmp_path / "in", SHARDS | files | {"masks.zip": zipped({"0.npy": b""})})
+    score(folder, folder / "run")
+    vcray.select(folder / "run", tmp_path / "kept", top=1, keep_format=True)
+    assert f"no image in {folder}: labels.parquet and 1 more.\n" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("name", "mode"), [("all.tar", "w"), ("all.tgz", "w:gz")])
+def test_tars_in_a_tar_outlive_a_lost_worker_and_a_copy(tmp_path, name, mode):
+    files = {name: tarred(SHARDS | {"bad.tar": b"?", "z.png": png(9)}, mode)}
+    old, new = (write_files(tmp_path / place, files) / name for place in ("old", "new"))
+    losses = iter([True])
+    with without_ray(lambda _: next(losses, False)):
+        score(old, run := tmp_path / "run")
+    assert stored_rows(run) == expected_rows(old, only="luminance")
+    assert score(new, run, moved_from=old).kept == 4
+    assert stored_rows(run) == expected_rows(new, only="luminance")
+    vcray.select(run, tmp_path / "kept", keep_format=True)
+    assert len(expected_rows(tmp_path / "kept", only="luminance")) == 4

@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 
 from vcray.pipelines.score.shards import Archive, Rows
 from vcray.pipelines.score.tally import Sum
-from vcray.storage.blocks import (
-    Block,
-)
+from vcray.storage.blocks import Block
 
 
 @dataclass

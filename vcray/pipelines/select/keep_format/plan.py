@@ -22,6 +22,7 @@ from vcray.pipelines.select.keep_format.picked import Picked
 from vcray.pipelines.select.keep_format.source import find_data_set
 from vcray.pipelines.select.keep_format.tasks import Copy, Rewrite, Task
 from vcray.storage.export import table_bytes
+from vcray.storage.record import RECORD
 
 _FILES_IN_A_TASK = 1000
 _BYTES_LIKE_A_FILE = 100_000  # Copying these takes as long as it does to make a file.
@@ -105,18 +106,25 @@ class Plan:
         """The files that may have named the loose images: inputs, and tables without images."""
         if not self._loose:
             return set()
+        return {name for name in self._unscored() if kind_of(name) == "parquet"} | self.data.lists
+
+    def _unscored(self) -> set[str]:
+        """The tables and archives that hold no image, but for img2dataset's and vcray's own."""
+        files = self.data.files
         with_images = {self.data.name_of(count.file) for count in self._picked.counts}
-        beside_tars = {name_beside(name) for name in with_images}
-        tables = {name for name in self.data.files if kind_of(name) == "parquet"}
+        runs = tuple(name.removesuffix(RECORD) for name in files if name.endswith(f"/{RECORD}"))
         return {
-            n for n in tables - with_images - beside_tars if "/_" not in f"/{n}"
-        } | self.data.lists
+            name
+            for name in files.keys() - with_images - set(map(name_beside, with_images))
+            if kind_of(name) not in (None, "image")
+            if "/_" not in f"/{name}" and not name.startswith(runs)
+        }
 
     def notes(self) -> list[str]:
         """For the user. A run's folder may lie in the data set, and is no part of it."""
         strays = [
             name
-            for name in self._strays
+            for name in {*self._strays, *(self._unscored() - self._copied - self._lists())}
             if self.data.is_whole or name in self.data.lists
             if name not in self.files and "/_" not in f"/{name}" and not is_description(name)
         ]

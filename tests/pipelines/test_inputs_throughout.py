@@ -160,3 +160,13 @@ def test_tars_in_a_tar_outlive_a_lost_worker_and_a_copy(tmp_path, name, mode):
     assert stored_rows(run) == expected_rows(new, only="luminance")
     vcray.select(run, tmp_path / "kept", keep_format=True)
     assert len(expected_rows(tmp_path / "kept", only="luminance")) == 4
+
+
+def test_a_table_of_paths_is_followed_whatever_other_tables_come_first(tmp_path):
+    tables = {
+        "a.parquet": parquet({"url": ["https://127.0.0.1/a.png"]}),
+        "b.parquet": parquet({"image": [png(5)]}),
+        "c.parquet": table_of(f"../{path}" for path in IMAGES),
+    }
+    folder = write_files(write_files(tmp_path, IMAGES) / "in", tables)
+    assert len(expected_rows(folder, only="luminance")) == 4

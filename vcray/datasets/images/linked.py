@@ -1,6 +1,7 @@
 """The files that lists and tables point to. A path counts from its list's own folder."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -29,15 +30,19 @@ def are_lists(inputs: Iterable[str]) -> bool:
 def with_links(found: Iterable[Found], location: str, *, are_lists: bool) -> Iterator[Found]:
     """The files of one input, with the images that its tables point to.
 
-    An input's tables are taken to be alike: if the first points to nothing, no other is opened.
+    Tables whose names differ only in numbers are taken to be alike: if the first points to nothing,
+    no other is opened.
     """
-    may_link, has_images, of_urls, seen = True, False, None, set[str]()
+    has_images, of_urls, seen, without_links = False, None, set[str](), set[str]()
     for file, name, kind in found:
-        if kind in {"parquet", "list"} and may_link:
+        if kind in {"parquet", "list"} and (seen or _series(file) not in without_links):
             from vcray.datasets.images.lists import links_in  # Arrow is slow to load.
 
             links = links_in(file, is_list=are_lists)
-            may_link, of_urls = bool(links.paths or seen), file if links.has_urls else None
+            if not links.paths:
+                without_links.add(_series(file))
+            has_images = has_images or links.has_own_images or bool(links.paths)
+            of_urls = file if links.has_urls else of_urls
             for image, its_name in _files_at(links.paths, file):
                 is_found_anyway = image.size and _is_below(location, image.location)
                 if image.location not in seen and not is_found_anyway:
@@ -53,6 +58,11 @@ def with_links(found: Iterable[Found], location: str, *, are_lists: bool) -> Ite
             f"{of_urls.location} has the URLs of images, which vcray does not download. "
             "Fetch them with img2dataset, and then score the folder that it writes."
         )
+
+
+def _series(table: File) -> str:
+    """Its location without numbers and hashes."""
+    return re.sub(r"[a-f]*[0-9][0-9a-f]*", "", table.location)
 
 
 def _files_at(paths: list[str], table: File) -> list[tuple[File, str]]:

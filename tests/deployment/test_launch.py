@@ -6,6 +6,8 @@ moto checks no permission, so each request of the head is held against the head'
 import ast
 import json
 import re
+import subprocess
+import sys
 from fnmatch import fnmatchcase
 from types import SimpleNamespace
 
@@ -206,17 +208,26 @@ def test_the_head_may_neither_start_another_head_nor_end_a_stranger(aws):
     assert refused == {"ec2:RunInstances", "iam:PassRole", "ec2:TerminateInstances"}
 
 
+SHIP_TOKEN = """
+import json, sys
+from ray.autoscaler._private import commands
+from ray.autoscaler._private.aws.node_provider import AWSNodeProvider
+
+config = json.loads(sys.argv[1])
+commands._add_auth_token_file_mount(config, keep_cluster_auth_token=False)
+provider = AWSNodeProvider(config["provider"], config["cluster_name"])
+_, for_head = commands._set_up_config_for_head_node(config, provider, False, False)
+files = config["file_mounts"]["~/.ray/auth_token"], for_head.name
+print(json.dumps([open(file).read().strip() for file in files]))
+"""
+
+
 def test_every_node_gets_the_auth_token_as_a_file(aws, monkeypatch):
+    """In a process of its own, since Ray would use the new token for the tests' shared Ray too."""
     monkeypatch.delenv("RAY_AUTH_TOKEN", raising=False)
     monkeypatch.delenv("RAY_AUTH_TOKEN_PATH", raising=False)
-    config = json.loads(json.dumps(aws.config))
-    commands._add_auth_token_file_mount(config, keep_cluster_auth_token=False)
-    with open(config["file_mounts"]["~/.ray/auth_token"]) as file:
-        token = file.read().strip()
-    provider = AWSNodeProvider(config["provider"], config["cluster_name"])
-    _, for_head = commands._set_up_config_for_head_node(config, provider, False, False)
-    with for_head, open(for_head.name) as file:
-        heads_config = file.read()
+    printed = subprocess.check_output([sys.executable, "-c", SHIP_TOKEN, json.dumps(aws.config)])
+    token, heads_config = json.loads(printed.splitlines()[-1])
     assert json.loads(heads_config)["auth_mode"] == "token"
     assert "~/.ray/auth_token" in json.loads(heads_config)["file_mounts"]
     assert len(token) >= 32

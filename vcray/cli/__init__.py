@@ -4,7 +4,6 @@ A command imports its pipeline only when it runs, so that `--help` and the other
 """
 
 import atexit
-import gc
 import os
 import signal
 import sys
@@ -34,7 +33,7 @@ from vcray.cli.train import train
 from vcray.errors import UsageError, VcrayError
 from vcray.progress import say
 from vcray.settings import explain
-from vcray.system.gc_tuning import few_full_collections
+from vcray.system.gc_tuning import few_full_collections, skip_last_collection
 from vcray.version import __version__
 
 
@@ -75,7 +74,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", module="PIL")  # Odd metadata, which changes no score.
     # Arrow's own allocator holds on to about 200 MB more for each million rows.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    atexit.register(gc.freeze)  # Else Python searches all of torch for garbage on its way out.
+    atexit.register(skip_last_collection)
     try:
         app(exit_on_error=False, print_error=False)
         sys.stdout.flush()

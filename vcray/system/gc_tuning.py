@@ -1,6 +1,7 @@
 """Tuning of Python's garbage collector."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,3 +18,9 @@ def few_full_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*before)
+
+
+def skip_last_collection() -> None:
+    """Call it at exit. Python would otherwise search all of torch for garbage on its way out."""
+    if "triton" not in sys.modules:  # It would report what is not collected as leaks.
+        gc.freeze()

@@ -151,7 +151,7 @@ def _load(name: str, files: _Files) -> _Index:
     coco = COCO()
     content = parse_json(files[name](), name, _slim)
     # A bare list is COCO's format for results, in which generated captions come.
-    coco.dataset = {"annotations": content} if isinstance(content, list) else content
+    coco.dataset = {"annotations": content} if content and isinstance(content, list) else content
     for number, annotation in enumerate(coco.dataset["annotations"]):
         annotation["id"] = number  # The index needs one, and nothing else does.
     with redirect_stdout(io.StringIO()):

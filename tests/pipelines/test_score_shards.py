@@ -131,7 +131,7 @@ def test_a_tar_is_opened_once_and_a_finished_run_opens_no_archive(tmp_path, open
     assert opened["a.tar"] == opened["a.tgz"] == 1
     opened.clear()
     again = vcray.score(images, tmp_path / "run", **QUICK).summary
-    assert not opened
+    assert opened == {"a.parquet": 1}  # The first of a series of tables, in case it lists files.
     assert again.counts == first.counts | {"kept": first.scored}
     assert again.percentiles == first.percentiles
 

@@ -101,9 +101,9 @@ def without_ray(is_lost=lambda report: False):
         return map(function, items)
 
     with (
-        mock.patch("vcray.pipelines.score.on_ray.WorkerPool", Pool),
-        mock.patch("vcray.pipelines.score.on_ray.ray_session", return_value=nullcontext(False)),
-        mock.patch("vcray.pipelines.score.on_ray.map_on_ray", map_here),
+        mock.patch("vcray.pipelines.score.rounds.WorkerPool", Pool),
+        mock.patch("vcray.pipelines.score.rounds.ray_session", return_value=nullcontext(False)),
+        mock.patch("vcray.pipelines.score.rounds.map_on_ray", map_here),
         mock.patch("vcray.pipelines.ray_data.map_on_ray", map_here),
     ):
         yield

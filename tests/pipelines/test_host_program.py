@@ -74,7 +74,7 @@ def test_a_run_that_is_cut_short_leaves_nothing_that_starts_ray_again(tmp_path, 
     write_files(tmp_path / "in", pictures(3000))
     work = f"""
 import contextlib, gc
-from vcray.pipelines.score import on_ray
+from vcray.pipelines.score import rounds
 
 ctrl_c = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
 
@@ -82,7 +82,7 @@ def advance(*_):
     if ctrl_c.ident is None:
         {blow}
 
-on_ray.progress = lambda *_: contextlib.nullcontext(advance)
+rounds.progress = lambda *_: contextlib.nullcontext(advance)
 try:
     vcray.score("in", "run")
 except (KeyboardInterrupt, OSError) as error:

@@ -4,7 +4,7 @@ A row of the data set is a shard. Its worker reads the images and writes the Par
 so that only reports come back.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,50 +18,23 @@ from vcray.pipelines.ray_data import (
     ItemActor,
     Work,
     dataset_of,
-    map_on_ray,
     most_cpus,
     results_of,
     run_item,
 )
 from vcray.pipelines.resources import find_resources
-from vcray.pipelines.runtime import ray_errors, ray_session
-from vcray.pipelines.score.plan import Plan
-from vcray.pipelines.score.planning import Planner
-from vcray.pipelines.score.publishing import Published
-from vcray.pipelines.score.rounds import Rounds, images_in
+from vcray.pipelines.runtime import ray_errors
 from vcray.pipelines.score.scorers import load_networks
 from vcray.pipelines.score.shards import Shard
 from vcray.pipelines.score.worker import Report, ReportLostError, score_shard
-from vcray.pipelines.shared_storage import require_files, require_shared, sample_files
-from vcray.progress import progress
+from vcray.pipelines.shared_storage import require_files
 from vcray.settings import Device
 from vcray.storage.file import File
 from vcray.storage.score_files import Writer
-from vcray.storage.score_folder import ScoreFolder
 from vcray.system.threads import cores
 
 _MOST_THREADS_FOR_A_GPU = 16
 _REPORTS_A_SECOND = 25  # From all workers together, beside one with each part.
-
-
-def score_on_ray(
-    plan: Plan,
-    planner: Planner,
-    folder: ScoreFolder,
-    inputs: Collection[str],
-    scorer: Scorer,
-    weights: dict[str, bytes],
-    placement: Placement,
-) -> Published:
-    """Score the plan's shards into the folder."""
-    with ray_session(placement.address, placement.workers) as on_cluster:
-        pool, samples = WorkerPool(scorer, weights, placement, on_cluster), {}
-        if on_cluster:
-            require_shared(inputs, folder.location)  # Its first node may have started only now.
-            samples = sample_files(inputs) | folder.sample()
-        list_tars = partial(map_on_ray, planner.of_tar, placement=placement)
-        with progress(images_in([*plan.tars, *plan.rows]), "images") as advance:
-            return Rounds(plan, folder, pool, list_tars, samples).run(advance)
 
 
 class WorkerPool:

@@ -5,27 +5,59 @@ published, cut smaller each round, until an image that kills its worker is alone
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
+from vcray.complexity.scorer import Scorer
 from vcray.errors import ImageError
+from vcray.pipelines.placement import Placement
+from vcray.pipelines.ray_data import map_on_ray
+from vcray.pipelines.runtime import ray_session
+from vcray.pipelines.score.on_ray import WorkerPool
 from vcray.pipelines.score.plan import Plan
+from vcray.pipelines.score.planning import Planner
 from vcray.pipelines.score.publishing import Published, Publisher
 from vcray.pipelines.score.rows import make_row
-from vcray.pipelines.score.shards import Archive, Rows, Shard, cut_for, must_be_shared
+from vcray.pipelines.score.shards import (
+    BYTES_AN_IMAGE,
+    Archive,
+    Rows,
+    Shard,
+    Total,
+    cut_for,
+    images_in,
+    must_be_shared,
+)
 from vcray.pipelines.score.worker import ReportLostError, read_rows
-from vcray.progress import Advance
+from vcray.pipelines.shared_storage import require_shared, sample_files
+from vcray.progress import Advance, progress
 from vcray.storage.blocks import Block, Section
 from vcray.storage.file import File
 from vcray.storage.score_folder import ScoreFolder
 
-if TYPE_CHECKING:
-    from vcray.pipelines.score.on_ray import WorkerPool
-
 _PIECES, _TRIES_ALONE = 16, 2
-_BYTES_AN_IMAGE = 100_000  # In a tar, until some have been read.
 
 ListTars = Callable[[list[tuple[Archive, Section]]], Iterable[Plan]]
+
+
+def score_on_ray(
+    plan: Plan,
+    planner: Planner,
+    folder: ScoreFolder,
+    inputs: Collection[str],
+    scorer: Scorer,
+    weights: dict[str, bytes],
+    placement: Placement,
+) -> Published:
+    """Score the plan's shards into the folder."""
+    with ray_session(placement.address, placement.workers) as on_cluster:
+        pool, samples = WorkerPool(scorer, weights, placement, on_cluster), {}
+        if on_cluster:
+            require_shared(inputs, folder.location)  # Its first node may have started only now.
+            samples = sample_files(inputs) | folder.sample()
+        list_tars = partial(map_on_ray, planner.of_tar, placement=placement)
+        with progress(images_in([*plan.tars, *plan.rows]), "images") as advance:
+            return Rounds(plan, folder, pool, list_tars, samples).run(advance)
 
 
 class Rounds:
@@ -35,7 +67,7 @@ class Rounds:
         self,
         plan: Plan,
         folder: ScoreFolder,
-        pool: "WorkerPool",
+        pool: WorkerPool,
         list_tars: ListTars,
         samples: dict[str, File],
     ) -> None:
@@ -47,7 +79,7 @@ class Rounds:
         """Until every image has a row."""
         tars, workers = self._plan.tars, self._pool.size
         images = sum(rows.size for rows in self._plan.rows)
-        size = images * _BYTES_AN_IMAGE + sum(tar.file.size for tar in tars)
+        size = images * BYTES_AN_IMAGE + sum(tar.file.size for tar in tars)
         shared = [(tar, list[Block]()) for tar in tars if must_be_shared(tar, size, workers)]
         shards: list[Shard] = [tar for tar in tars if not must_be_shared(tar, size, workers)]
         shards += cut_for(self._plan.rows + self._listed(shared), workers)
@@ -85,7 +117,7 @@ class Rounds:
     ) -> tuple[dict[int, Published], set[int], bool]:
         """What each shard that reported has published, the finished tars, and if Ray gave up."""
         done, whole, was_cut_short = dict[int, Published](), set[int](), False
-        total, unpublished = _Total(self._published.images, shards), 0
+        total, unpublished = Total(self._published.images, shards), 0
         try:
             for number, report in self._pool.score(
                 shards, self._folder.writer, self._samples, alone=alone
@@ -122,27 +154,3 @@ class Rounds:
         row = make_row(entry, self._pool.scorer, ImageError("crashed", why))
         self._published += Publisher(self._folder.writer).publish([(row, stored)])
         advance(1)
-
-
-def images_in(shards: list[Shard]) -> int:
-    """An estimate, if there are tars among them."""
-    return _Total(0, shards).images
-
-
-class _Total:
-    """How many images there are to score. Tars are taken to go on as they have begun."""
-
-    def __init__(self, done: int, shards: list[Shard]) -> None:
-        self._listed = done + sum(shard.size for shard in shards if isinstance(shard, Rows))
-        self._bytes = sum(shard.file.size for shard in shards if isinstance(shard, Archive))
-        self._images_seen = self._bytes_seen = 0
-
-    def note(self, images: int, size: int) -> None:
-        self._images_seen += images
-        self._bytes_seen += size
-
-    @property
-    def images(self) -> int:
-        if not self._bytes_seen:
-            return self._listed + -(-self._bytes // _BYTES_AN_IMAGE)
-        return self._listed + round(self._images_seen * self._bytes / self._bytes_seen)

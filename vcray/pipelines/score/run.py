@@ -25,9 +25,8 @@ from vcray.pipelines.score.plan import Plan
 from vcray.pipelines.score.planning import Planner, plan_run
 from vcray.pipelines.score.publishing import Published, Publisher
 from vcray.pipelines.score.result import ScoreResult
-from vcray.pipelines.score.rounds import images_in
 from vcray.pipelines.score.scorers import make_scorer, networks_of
-from vcray.pipelines.score.shards import Archive
+from vcray.pipelines.score.shards import Archive, images_in
 from vcray.pipelines.score.summary import Reuse, Summary
 from vcray.pipelines.score.tally import Tally
 from vcray.pipelines.session import is_on_cluster, one_session, say_starting
@@ -169,7 +168,7 @@ class _Run:
         total = images_in([*plan.tars, *plan.rows])
         tars = f"{len(plan.tars):,} tar{'s' * (len(plan.tars) > 1)}"
         say_starting(f"for the images of {tars}" if plan.tars else f"for {total:,} images")
-        from vcray.pipelines.score.on_ray import score_on_ray
+        from vcray.pipelines.score.rounds import score_on_ray
 
         inputs = self._listing.counts
         return score_on_ray(plan, self._planner, folder, inputs, scorer, weights, placement)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vcray.storage.blocks import Block
 from vcray.storage.file import File
 
+BYTES_AN_IMAGE = 100_000  # In a tar, until some have been read.
 _FEWEST_IMAGES = 8
 _SMALLEST_SHARED_TAR = 32 << 20
 
@@ -58,3 +59,29 @@ def cut_for(stretches: list[Rows], workers: int) -> Iterator[Rows]:
 def must_be_shared(tar: Archive, all_bytes: int, workers: int) -> bool:
     """Whether one worker would still be at this tar long after the others had finished."""
     return tar.file.size > max(_SMALLEST_SHARED_TAR, 1.5 * all_bytes / workers)
+
+
+def images_in(shards: list[Shard]) -> int:
+    """An estimate, if there are tars among them."""
+    return Total(0, shards).images
+
+
+class Total:
+    """How many images there are to score. Tars are taken to go on as they have begun."""
+
+    def __init__(self, done: int, shards: list[Shard]) -> None:
+        self._listed = done + sum(shard.size for shard in shards if isinstance(shard, Rows))
+        self._bytes = sum(shard.file.size for shard in shards if isinstance(shard, Archive))
+        self._images_seen = self._bytes_seen = 0
+
+    def note(self, images: int, size: int) -> None:
+        """So many more images have come out of so many more bytes of a tar."""
+        self._images_seen += images
+        self._bytes_seen += size
+
+    @property
+    def images(self) -> int:
+        """The estimate."""
+        if not self._bytes_seen:
+            return self._listed + -(-self._bytes // BYTES_AN_IMAGE)
+        return self._listed + round(self._images_seen * self._bytes / self._bytes_seen)

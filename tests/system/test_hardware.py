@@ -18,6 +18,7 @@ def test_gpu_is_refused_with_the_cause_and_auto_takes_the_cpu(monkeypatch, caplo
     def fail(*_, **__):
         raise RuntimeError(f"CUDA error: {cause}\nCompile with `TORCH_USE_CUDA_DSA`.")
 
+    caplog.set_level("WARNING")  # The shared Ray quietens its handlers, and this is one of them.
     monkeypatch.setattr(torch, "ones", fail)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)

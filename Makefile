@@ -3,7 +3,7 @@ BIN := .venv/bin
 REFERENCE := .venv-reference
 INSTALL_IN := $(BIN)/uv pip install --quiet --python
 
-.PHONY: demo test test-long lint bench install reference s3-server models caption-model heads importance-model img2dataset older-rays percentiles versions wheels
+.PHONY: demo test test-long lint bench install reference s3-server models network caption-model heads importance-model img2dataset older-rays percentiles versions wheels
 
 demo: .venv/.base
 	$(BIN)/vcray demo
@@ -104,6 +104,12 @@ versions: install
 # The base install's dependencies, so that the long tests can install vcray with no network.
 wheels: install
 	$(BIN)/pip download --quiet --constraint constraints.txt --dest .venv/wheels hatchling .
+
+# Trains the small network, and puts it into the package. docs/network.md says how.
+network: install
+	for step in gather measure train check ship; do \
+	$(BIN)/python -m network $$step build/network || exit; done
+	$(MAKE) percentiles caption-model
 
 # Refits the caption model that ships in the package. Run it after changing the small network.
 caption-model: install

@@ -1,0 +1,1 @@
+"""Trains the small network that ships in vcray. docs/network.md describes the method."""

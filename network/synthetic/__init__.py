@@ -1,0 +1,1 @@
+"""Images made up for the teacher to label: the more kinds, the better the network generalises."""

@@ -1,0 +1,66 @@
+"""The training loop: every layer learns to give the teacher's label as the mean of a map."""
+
+import time
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.data import DataLoader
+
+from network.batches import Batches
+from network.student import Student
+from network.teacher import BLANK
+from vcray.hardware import find_device
+from vcray.threads import cores
+
+_LEARNING_RATES = 4e-4, 2e-3  # Of the pretrained layers, and of the new ones.
+# Batch norms follow each batch only at first, since that noise moves the scores.
+_NOISY_STEPS, _NOISY_SHARE = 3000, 0.7
+_COMPONENTS_WEIGHT, _SHAPE_WEIGHT, _FLOOR_WEIGHT = 0.3, 0.002, 0.05
+
+
+def train(student: Student, batches: Batches) -> None:
+    """In place, on a GPU if there is one."""
+    device, steps = find_device(), len(batches)
+    torch.set_flush_denormal(True)  # They would slow a CPU down.
+    student.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    groups = [{"params": group} for group in student.pretrained_and_new()]
+    optimizer = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
+    rates = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, list(_LEARNING_RATES), steps, pct_start=0.04, cycle_momentum=False
+    )
+    loader = DataLoader(batches, None, num_workers=cores() - 1 if device.type == "cuda" else 0)
+    losses, started = [], time.monotonic()
+    for step, batch in enumerate(loader, 1):
+        student.train(step <= min(_NOISY_STEPS, _NOISY_SHARE * steps))
+        loss, error = _losses(student, *(column.to(device) for column in batch))
+        optimizer.zero_grad()
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(student.parameters(), 2)
+        optimizer.step()
+        rates.step()
+        losses.append(error.detach())
+        if step % 250 == 0:
+            mean, seconds = torch.stack(losses[-250:]).mean(), time.monotonic() - started
+            print(f"step {step} of {steps}: error {mean:.4f}, {seconds:.0f} s", flush=True)
+    student.eval().cpu()
+
+
+def _losses(
+    student: Student, images: Tensor, scores: Tensor, components: Tensor, rough_maps: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The whole loss, and the score's part of it.
+
+    Nobody has rated where an image is complex, so two rules keep the map where it belongs: no cell
+    is simpler than blank paper, and, weakly, the rest of the score lies where the edges are.
+    """
+    features = student(images)
+    maps, guessed = student.head(features)[..., 0], student.components(features.mean((1, 2)))
+    error = functional.smooth_l1_loss(maps.mean((1, 2)), scores, beta=0.5)
+    loss = (
+        error
+        + _COMPONENTS_WEIGHT * functional.smooth_l1_loss(guessed, components)
+        + _SHAPE_WEIGHT * functional.huber_loss(maps, rough_maps, delta=4)
+        + _FLOOR_WEIGHT * (BLANK - maps).relu().mean()
+    )
+    return loss, error

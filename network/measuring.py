@@ -14,7 +14,7 @@ from network.synthetic.pictures import outline
 from network.synthetic.pool import Pool, make_pool
 from vcray.complexity.learned.dinov2 import Dinov2
 from vcray.complexity.learned.small import SIDE
-from vcray.hardware import find_device, has_bfloat16
+from vcray.system.hardware import find_device, has_bfloat16
 
 MADE_UP, RATED = "made-up.npz", "rated.npz"
 

@@ -10,8 +10,8 @@ from torch.utils.data import DataLoader
 from network.batches import Batches
 from network.student import Student
 from network.teacher import BLANK
-from vcray.hardware import find_device
-from vcray.threads import cores
+from vcray.system.hardware import find_device
+from vcray.system.threads import cores
 
 _LEARNING_RATES = 4e-4, 2e-3  # Of the pretrained layers, and of the new ones.
 # Batch norms follow each batch only at first, since that noise moves the scores.

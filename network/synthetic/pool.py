@@ -16,7 +16,7 @@ from network.synthetic.layouts import Layouts
 from vcray.complexity.learned.small import squeezed
 from vcray.complexity.metrics.clutter import clutter_features
 from vcray.complexity.pixels import Pixels
-from vcray.threads import cores
+from vcray.system.threads import cores
 
 Maker = Callable[[Chance, Sources], Canvas]
 _CHUNK = 250

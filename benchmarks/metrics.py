@@ -21,6 +21,7 @@ from vcray.complexity.learned.head import shipped_head
 from vcray.complexity.metrics.perceived import MODEL, REVISION, SIDE
 
 LIGHT = ["compression_ratio", "edge_density", "clutter"]
+LARGE = {"only": "perceived", "head": "dinov2", "device": "cpu"}
 
 
 def timed(score: Callable[[list[Path]], object], files: list[Path]) -> tuple[float, object]:
@@ -61,10 +62,10 @@ def perceived(files: list[Path], *, float32: bool) -> float:
     plain, theirs = timed(partial(plain_loop, model), files)
     no_bfloat16 = mock.patch("vcray.system.hardware.has_bfloat16", return_value=False)
     with no_bfloat16 if float32 else nullcontext():
-        seconds, ours = timed(partial(vcray.score, head="dinov2", device="cpu"), files)
+        seconds, ours = timed(partial(vcray.score, **LARGE), files)
     print(f"transformers loop: {1 / plain:.1f} images a second, {torch.get_num_threads()} threads")
     print(
-        f"perceived and the default: {1 / seconds:.1f} a second, {plain / seconds:.2f} times as "
+        f"--head dinov2: {1 / seconds:.1f} a second, {plain / seconds:.2f} times as "
         f"fast, Pearson {np.corrcoef(ours.table['perceived'], theirs)[0, 1]:.5f}",
         flush=True,
     )
@@ -79,7 +80,7 @@ def on_ray(files: list[Path], plain: float) -> None:
             (folder := Path(scratch, str(count))).mkdir()
             for number in range(count):
                 (folder / f"{number}.jpg").symlink_to(files[number % len(files)].resolve())
-            options = ["--head", "dinov2", "--device", "cpu"]
+            options = [f"--{name}={value}" for name, value in LARGE.items()]
             costs.append(measure("score", folder, "-o", f"{folder}-run", *options))
     seconds = (costs[1].seconds - costs[0].seconds) / 600
     print(

@@ -33,6 +33,12 @@ CASES = [
     Case("score a file", "score {photo.jpg}", "score_image('{photo.jpg}')", "score('{photo.jpg}')"),
     Case("score", "score {photos}", "score('{photos}')", "score('{photos}')"),
     Case(
+        "score --only perceived",
+        "score {photos} --only perceived",
+        "score('{photos}', only='perceived')",
+        "perceived('{photos}')",
+    ),
+    Case(
         "score -o",
         "score {photos} -o {out}",
         "score('{photos}', '{out}')",
@@ -78,6 +84,19 @@ CASES = [
         f"query('{{run}}', '{_TOP}', '{{out}}.csv')",
     ),
     Case(
+        "select --match",
+        "select {pool} --top 30 --bottom 30 --match luminance -o {out}.csv",
+        "select('{pool}', '{out}.csv', top=30, bottom=30, match='luminance')",
+        "report('{pool}', figures=1)",
+    ),
+    Case(
+        "select --keep-format",
+        "select {shards}/run --bottom 80% --keep-format -o {out}",
+        "select('{shards}/run', '{out}', bottom='80%', keep_format=True)",
+        "copy('{shards}/in', '{out}')",
+        is_job=True,
+    ),
+    Case(
         "report a score run",
         "report {run} -o {out}.html",
         "report('{run}', '{out}.html')",
@@ -115,6 +134,12 @@ CASES = [
         "predict {model} --input {captions.csv}",
         "predict('{model}', input='{captions.csv}')",
         "pipeline('{model}', '{captions.csv}')",
+    ),
+    Case(
+        "predict builtin",
+        "predict builtin --input {captions.csv}",
+        "predict('builtin', input='{captions.csv}')",
+        "tfidf('{captions.csv}')",
     ),
     Case(
         "predict -o",

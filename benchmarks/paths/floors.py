@@ -35,16 +35,33 @@ def _images(place: str) -> list[Path]:
     return sorted(Path(place).glob("*.jpg")) or [Path(place)]
 
 
-def score(place: str, threads: int = CORES, max_side: int = 640) -> None:
-    """Pillow and the kernel."""
+def perceived(place: str) -> None:
+    """Pillow and the network."""
+    import numpy as np
     from PIL import Image
 
+    from vcray.complexity.learned.small import feature_map
+
+    def one(file: Path) -> None:
+        feature_map(np.asarray(Image.open(file).convert("RGB")))
+
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(one, _images(place)))
+
+
+def score(place: str, threads: int = CORES, max_side: int = 640) -> None:
+    """Pillow, the kernel and the network."""
+    from PIL import Image
+
+    from vcray.complexity.learned.small import feature_map
     from vcray.complexity.pixels import Pixels
     from vcray.complexity.regions import count_regions
     from vcray.complexity.settings import ScoreSettings
 
     def one(file: Path) -> None:
-        count_regions(Pixels(Image.open(file).convert("RGB"), max_side), settings)
+        pixels = Pixels(Image.open(file).convert("RGB"), max_side)
+        count_regions(pixels, settings)
+        feature_map(pixels.rgb)
 
     settings = ScoreSettings()
     with ThreadPoolExecutor(threads) as pool:
@@ -101,6 +118,20 @@ def query(run: str, sql: str, out: str) -> None:
 
     duckdb.read_parquet(f"{run}/*.parquet").create_view("scores")
     duckdb.sql(sql).write_csv(out)
+
+
+def copy(folder: str, out: str) -> None:
+    import shutil
+
+    shutil.copytree(folder, out)
+    os.sync()
+
+
+def tfidf(captions: str) -> None:
+    """The peer: scikit-learn only turns the captions into features."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    TfidfVectorizer().fit_transform(Path(captions).read_text().splitlines())
 
 
 def report(run: str, figures: int) -> None:

@@ -9,15 +9,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
 from PIL import Image
 
 import vcray
 from benchmarks.galleries import store_run
+from benchmarks.keep_format import write_data_set
 from benchmarks.measure import measure
 from benchmarks.paths.annotations import write_annotations
 from benchmarks.photographs import real_data
 from tests.support.captions import MINILM
 from tests.support.importance import write_scenes
+from tests.support.stored_runs import store_scores
 from vcray.datasets.abstract_scenes import AbstractScenes
 
 
@@ -28,6 +32,8 @@ class Sizes(NamedTuple):
     rated: int
     rows: int
     """Of a finished score run."""
+    pool: int
+    shards: int
     annotated: int
     studied: int
     captions: int
@@ -38,8 +44,10 @@ class Sizes(NamedTuple):
 
 
 SIZES = {
-    "small": Sizes(10, 0.3, 1, 30, 200, 200, 100, 1, 300, 1, 1),
-    "large": Sizes(2000, 50, 24, 1000, 1_000_000, 123_287, 1000, 50_000, 10_020, 300, 1000),
+    "small": Sizes(10, 0.3, 1, 30, 200, 200, 1, 200, 100, 1, 300, 1, 1),
+    "large": Sizes(
+        2000, 50, 24, 1000, 1_000_000, 10_000, 30, 123_287, 1000, 50_000, 10_020, 300, 1000
+    ),
 }
 
 
@@ -110,6 +118,19 @@ class Inputs:
         """Its rows repeat those of the photographs, of which only the first are still there."""
         sources = [str(self.photos / f"{number:012}.jpg") for number in range(self.sizes.rows)]
         store_run(folder, vcray.query(self.finished, "FROM scores ORDER BY image"), sources)
+
+    @made
+    def pool(self, folder: Path) -> None:
+        """A run of made-up scores, of which `luminance` goes with `perceived`."""
+        scores, noise = np.random.default_rng(0).random((2, self.sizes.pool))
+        names = [f"{number}.jpg" for number in range(self.sizes.pool)]
+        columns = {"image": names, "source": names, "error": pa.nulls(len(names), pa.string())}
+        table = pa.table(columns | {"perceived": scores, "luminance": 0.2 * scores + 0.8 * noise})
+        store_scores(folder, table, only=("perceived", "luminance"))
+
+    @made
+    def shards(self, folder: Path) -> None:
+        write_data_set(folder, "tar", self.sizes.shards, samples=1000)
 
     @made
     def annotations(self, folder: Path) -> None:

@@ -107,7 +107,7 @@ wheels: install
 
 # Trains the small network, and puts it into the package. docs/network.md says how.
 network: install
-	for step in gather measure train check ship; do \
+	for step in gather draw label train check ship; do \
 	$(BIN)/python -m network $$step build/network || exit; done
 	$(MAKE) percentiles caption-model
 

@@ -1,12 +1,14 @@
 """`make network` runs these steps in turn.
 
-gather:  copy the training images and the pretrained weights into the folder.
-measure: make up images, and run DINOv2 and clutter on them and on the rated ones.
-train:   train the network that ships.
-check:   train another for a third as long, which never sees MultiPic or the patterns.
-ship:    put the first into the package, and print the figures of both.
+gather: copy the real images and the pretrained weights into the folder.
+draw:   make up more images from them.
+label:  fit the teachers, and have them label all the images.
+train:  train the network that ships.
+check:  train another for a third as long, which never sees MultiPic or the patterns.
+ship:   put the first into the package, and print the figures of both.
 
-The middle three need only the folder, and take a GPU if there is one.
+label, train and check take a GPU if there is one, and go on from where they were interrupted.
+To start afresh, delete the folder.
 """
 
 import argparse
@@ -19,18 +21,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m network", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("step", choices=["gather", "measure", "train", "check", "ship"])
+    parser.add_argument("step", choices=["gather", "draw", "label", "train", "check", "ship"])
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--images", type=int, default=16_000, help="to make up, 180 kB each")
+    parser.add_argument("--images", type=int, default=16_000, help="to make up, 150 kB each")
     parser.add_argument("--batch-size", type=int, default=24)
     parser.add_argument("--steps", type=int, default=8000)
     given = parser.parse_args()
-    if given.step == "measure":
-        from network.measuring import measure
+    if given.step == "draw":
+        from network.drawing import draw
 
-        measure(given.folder, given.images)
+        draw(given.folder, given.images)
+    elif given.step == "label":
+        from network.labelling import label
+
+        label(given.folder)
     elif given.step in {"train", "check"}:
-        from network.distilling import CHECK, SHIPPED, distil
+        from network.distilling import distil
+        from network.labelling import CHECK, SHIPPED
 
         name, steps = (SHIPPED, given.steps) if given.step == "train" else (CHECK, given.steps // 3)
         distil(given.folder, name, given.batch_size, steps)

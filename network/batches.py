@@ -1,6 +1,7 @@
 """What the network is shown at each step: a draw of labelled images, each changed a little."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,11 +9,18 @@ from torch.utils.data import Dataset
 
 from network.sources import Array
 from network.synthetic.canvas import Chance
-from network.teacher import BLANK, Labelled
+from network.teacher import BLANK
 from vcray.complexity.learned.small import GRID, SIDE
 
 _RATED_SHARE = 0.2
 _SHIFT = 6
+
+
+class Labelled(NamedTuple):
+    """Images, and what the network should say of each: its score, and then its components."""
+
+    images: Array
+    labels: Array
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,14 @@ class Batches(Dataset[list[Array]]):
             _draw(chance, self.made_up, self.size - of_rated),
             _draw(chance, self.rated, of_rated),
         )
-        originals, scores, components = map(np.concatenate, zip(*drawn, strict=True))
+        originals, labels = map(np.concatenate, zip(*drawn, strict=True))
+        scores, components = labels[:, 0].copy(), labels[:, 1:].copy()
         images = np.stack([_disturbed(chance, image) for image in originals])
         return [images, scores, components, np.stack(list(map(_rough_map, images, scores)))]
 
 
 def _draw(chance: Chance, labelled: Labelled, count: int) -> Labelled:
-    rows = chance.integers(len(labelled.scores), size=count)
+    rows = chance.integers(len(labelled.labels), size=count)
     return Labelled._make(column[rows] for column in labelled)
 
 

@@ -1,4 +1,4 @@
-"""From the measured images to a trained network: the one that ships, or a check on the method."""
+"""From the labelled images to a trained network: the one that ships, or a check on the method."""
 
 import json
 from pathlib import Path
@@ -6,26 +6,19 @@ from pathlib import Path
 import torch
 
 from network.batches import Batches
-from network.measuring import MADE_UP, RATED, Measured
-from network.sources import MOBILENET
+from network.labelling import read_labelled
+from network.sources import MOBILENET, WORK
 from network.student import Student
-from network.teacher import Teacher
 from network.training import train
-
-SHIPPED, CHECK = "shipped", "check"
-LEFT_OUT = ("multipic", "patterns")
-"""Neither the check nor its teacher sees these, so they stand in for a new kind of image."""
 
 
 def distil(folder: Path, name: str, batch_size: int, steps: int) -> None:
     """Write NAME.onnx, and its head's weights and bias as NAME.json."""
-    left_out = LEFT_OUT if name == CHECK else ()
-    teacher = Teacher(Measured.read(folder / RATED, left_out))
-    made_up = teacher.label(Measured.read(folder / MADE_UP, left_out))
     torch.manual_seed(0)
     student = Student((folder / MOBILENET).read_bytes())
-    train(student, Batches(made_up, teacher.rated, batch_size, steps))
-    save(student, folder / name)
+    batches = Batches(*read_labelled(folder, name), batch_size, steps)
+    train(student, batches, checkpoint=folder / WORK / f"{name}.pt")
+    save(student, folder / WORK / name)
 
 
 def save(student: Student, name: Path) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from network.distilling import CHECK, LEFT_OUT, SHIPPED
 from network.gathering import file_of, split_ratings
-from network.sources import RATINGS, read_ratings
+from network.labelling import CHECK, LEFT_OUT, SHIPPED
+from network.sources import RATINGS, WORK, read_ratings
 from vcray.complexity.agreement import POOLED, Ratings
 from vcray.complexity.learned import small
 from vcray.complexity.learned.head import Head, Line
@@ -24,9 +24,9 @@ _SLOPE = 0.5  # Logits for each of the teacher's units. A steeper one would sque
 
 def ship(data: Path, folder: Path) -> None:
     """The head lists the rated images that were learnt from, so that none is used to judge it."""
-    ratings = read_ratings(folder)
+    ratings, shipped = read_ratings(folder), folder / WORK / SHIPPED
     head = Head.of(
-        _line(folder / SHIPPED),
+        _line(shipped),
         metric="perceived",
         network="small",
         ratings_digest=hashlib.sha256((folder / RATINGS).read_bytes()).hexdigest(),
@@ -34,13 +34,14 @@ def ship(data: Path, folder: Path) -> None:
         fingerprints=[rating.fingerprint for rating in ratings],
     )
     (_PACKAGE / "perceived.json").write_bytes(head.to_bytes())
-    shutil.copyfile(folder / f"{SHIPPED}.onnx", _PACKAGE / "small.onnx")
+    shutil.copyfile(shipped.with_suffix(".onnx"), _PACKAGE / "small.onnx")
 
     train, test = split_ratings(data)
     print("The shipped network, on the test fifth")
-    _print_agreement(folder / SHIPPED, test)
+    _print_agreement(shipped, test)
     print("The check, on all of the two sets that it never saw")
-    _print_agreement(folder / CHECK, [one for one in train + test if one.category in LEFT_OUT])
+    unseen = [image for image in train + test if image.category in LEFT_OUT[CHECK]]
+    _print_agreement(folder / WORK / CHECK, unseen)
 
 
 def _line(name: Path) -> Line:

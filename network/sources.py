@@ -12,6 +12,8 @@ from PIL import Image
 Array = NDArray[Any]
 RATINGS, PHOTOGRAPHS, CLIP_ART = "ratings.json", "photographs", "clip-art"
 DINOV2, MOBILENET = "dinov2.safetensors", "mobilenet.safetensors"
+WORK = "work"
+"""The folder of all that takes long to make: labels, checkpoints and the trained networks."""
 
 
 class Rating(NamedTuple):

@@ -1,6 +1,7 @@
 """The teacher: ridge regressions on DINOv2's features and on those of `clutter`, averaged.
 
-Its unit is a standard deviation of the ratings within a category.
+Its unit is a standard deviation of the ratings within a category. An image's label is its score,
+and then DINOv2's main principal components, which keep the features useful to other heads.
 """
 
 from typing import NamedTuple
@@ -9,11 +10,11 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from network.measuring import Measured
+from network.drawing import Drawn
 from network.sources import Array
 
 BLANK = -4.5
-"""The label of an image of one colour. No other label comes within `_ABOVE_BLANK` of it."""
+"""The score of an image of one colour. No other score comes within `_ABOVE_BLANK` of it."""
 COMPONENTS = 48
 _ABOVE_BLANK = 0.6
 _CLUTTER_SHARE = 0.25  # It is the better of the two on drawings, and the worse on all else.
@@ -21,49 +22,49 @@ _RIDGE = 1.2
 _RATING_SHARE = 0.5
 
 
-class Labelled(NamedTuple):
-    """Images, and what the network should say of each."""
+class Teacher(NamedTuple):
+    """A linear map from DINOv2's features, followed by those of `clutter`, to labels."""
 
-    images: Array
-    scores: Array
-    components: Array
-    """DINOv2's main principal components, which keep the features useful to other heads."""
+    means: Array
+    weights: Array
 
+    @classmethod
+    def fit(cls, rated: Drawn, dinov2: Array) -> "Teacher":
+        """To these images, of which `dinov2` holds the features."""
+        ratings, members = _standard_ratings(rated)
+        scaler = StandardScaler()
+        features = scaler.fit_transform(np.hstack([dinov2, rated.clutter], dtype=np.float32))
+        large, clutter = np.hsplit(features, [width := dinov2.shape[1]])
+        components = PCA(COMPONENTS, random_state=0).fit(large)
 
-class Teacher:
-    """Fitted to rated images, it labels any others."""
+        weights = np.zeros((features.shape[1], 1 + COMPONENTS), np.float32)
+        weights[:width, 0] = (1 - _CLUTTER_SHARE) * _ridge(large, ratings, members)
+        weights[width:, 0] = _CLUTTER_SHARE * _ridge(clutter, ratings, members)
+        weights[:width, 1:] = components.components_.T / np.sqrt(components.explained_variance_)
+        return cls(scaler.mean_.astype("f4"), (weights / scaler.scale_[:, None]).astype("f4"))
 
-    def __init__(self, rated: Measured) -> None:
-        members = rated.groups[:, None] == np.unique(rated.groups)
-        centred = rated.ratings - _group_means(rated.ratings, members)
-        ratings = centred / np.sqrt(_group_means(centred**2, members))
-        self._scales = [StandardScaler().fit(features) for features in _features(rated)]
-        dinov2, clutter = self._standard(rated)
-        self._on_dinov2, self._on_clutter = (_ridge(f, ratings, members) for f in (dinov2, clutter))
-        self._components = PCA(COMPONENTS, whiten=True, random_state=0).fit(dinov2)
-
-        # People's own ratings, moved to where the teacher puts their group, and shared with it.
-        own = self.label(rated)
-        people = ratings + _group_means(own.scores, members)
-        scores = _RATING_SHARE * people + (1 - _RATING_SHARE) * own.scores
-        self.rated = own._replace(scores=scores.clip(BLANK + _ABOVE_BLANK).astype(np.float32))
-
-    def label(self, pool: Measured) -> Labelled:
+    def label(self, drawn: Drawn, dinov2: Array) -> Array:
         """No rating teaches that much text is complex, so its amount sets a floor."""
-        dinov2, clutter = self._standard(pool)
-        scores = (1 - _CLUTTER_SHARE) * (dinov2 @ self._on_dinov2)
-        scores += _CLUTTER_SHARE * (clutter @ self._on_clutter)
-        scores = scores.clip(BLANK + np.maximum(_ABOVE_BLANK, 0.7 * pool.characters**0.25))
-        scores[[(image == image[0, 0]).all() for image in pool.images]] = BLANK
-        return Labelled(pool.images, scores.astype(np.float32), self._components.transform(dinov2))
+        labels = (np.hstack([dinov2, drawn.clutter], dtype=np.float32) - self.means) @ self.weights
+        floors = BLANK + np.maximum(_ABOVE_BLANK, 0.7 * drawn.characters**0.25)
+        labels[:, 0] = labels[:, 0].clip(floors)
+        labels[[(image == image[0, 0]).all() for image in drawn.images], 0] = BLANK
+        return np.asarray(labels)
 
-    def _standard(self, pool: Measured) -> list[Array]:
-        pairs = zip(self._scales, _features(pool), strict=True)
-        return [scale.transform(features, copy=False) for scale, features in pairs]
+    def label_rated(self, rated: Drawn, dinov2: Array) -> Array:
+        """People's own ratings, moved to where the teacher puts their group, and shared with it."""
+        labels, (ratings, members) = self.label(rated, dinov2), _standard_ratings(rated)
+        people = ratings + _group_means(labels[:, 0], members)
+        scores = _RATING_SHARE * people + (1 - _RATING_SHARE) * labels[:, 0]
+        labels[:, 0] = scores.clip(BLANK + _ABOVE_BLANK)
+        return labels
 
 
-def _features(pool: Measured) -> list[Array]:
-    return [pool.dinov2.astype(np.float32), pool.clutter.astype(np.float32)]
+def _standard_ratings(rated: Drawn) -> tuple[Array, Array]:
+    """Within each group; and for each image and group, whether it is a member."""
+    members = rated.groups[:, None] == np.unique(rated.groups)
+    centred = rated.ratings - _group_means(rated.ratings, members)
+    return centred / np.sqrt(_group_means(centred**2, members)), members
 
 
 def _ridge(features: Array, ratings: Array, members: Array) -> Array:

@@ -1,6 +1,7 @@
 """The training loop: every layer learns to give the teacher's label as the mean of a map."""
 
 import time
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -19,8 +20,8 @@ _NOISY_STEPS, _NOISY_SHARE = 3000, 0.7
 _COMPONENTS_WEIGHT, _SHAPE_WEIGHT, _FLOOR_WEIGHT = 0.3, 0.002, 0.05
 
 
-def train(student: Student, batches: Batches) -> None:
-    """In place, on a GPU if there is one."""
+def train(student: Student, batches: Batches, checkpoint: Path) -> None:
+    """In place, on a GPU if there is one. It goes on from the checkpoint, if that exists."""
     device, steps = find_device(), len(batches)
     torch.set_flush_denormal(True)  # They would slow a CPU down.
     student.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -29,9 +30,14 @@ def train(student: Student, batches: Batches) -> None:
     rates = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, list(_LEARNING_RATES), steps, pct_start=0.04, cycle_momentum=False
     )
-    loader = DataLoader(batches, None, num_workers=cores() - 1 if device.type == "cuda" else 0)
+    parts = {"student": student, "optimizer": optimizer, "rates": rates}
+    if checkpoint.exists():
+        for name, state in torch.load(checkpoint, device).items():
+            parts[name].load_state_dict(state)
+    left, workers = range(rates.last_epoch, steps), cores() - 1 if device.type == "cuda" else 0
+    loader = DataLoader(batches, None, sampler=left, num_workers=workers)
     losses, started = [], time.monotonic()
-    for step, batch in enumerate(loader, 1):
+    for step, batch in enumerate(loader, left.start + 1):
         student.train(step <= min(_NOISY_STEPS, _NOISY_SHARE * steps))
         loss, error = _losses(student, *(column.to(device) for column in batch))
         optimizer.zero_grad()
@@ -43,6 +49,9 @@ def train(student: Student, batches: Batches) -> None:
         if step % 250 == 0:
             mean, seconds = torch.stack(losses[-250:]).mean(), time.monotonic() - started
             print(f"step {step} of {steps}: error {mean:.4f}, {seconds:.0f} s", flush=True)
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
+            partial.replace(checkpoint)
     student.eval().cpu()
 
 

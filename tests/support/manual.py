@@ -77,7 +77,7 @@ def anchors(page):
 _AWS = "It needs an AWS account. tests/deployment checks the files that it reads."
 _INSTALLS = "It installs or tests vcray, as .ci/run and tests/deployment/test_installation.py do."
 NOT_RUN = {
-    r"(python3 -m venv|pip install|make) ": _INSTALLS,
+    r"(python3\.14 -m venv|pip install|make) ": _INSTALLS,
     r"(id=\$\()?aws |export (AWS_\w+|BUCKET|RAY_API_\w+)=|ray (up|dashboard|down) ": _AWS,
     r"(docker|envsubst) |export TAG=": "It needs Docker and Kubernetes.",
     r"vcray fetch-coco ": "It needs COCO's server. tests/pipelines/test_fetch.py uses a mirror.",

@@ -69,7 +69,7 @@ def test_the_upload_is_the_package_and_the_settings_whatever_else_lies_about(tmp
     )
     assert set(zipfile.ZipFile(upload).namelist()) == wanted
     assert "vcray/complexity/learned/small.onnx" in wanted
-    assert upload.stat().st_size < 8_000_000  # The network is most of it.
+    assert upload.stat().st_size < 12_000_000  # The shipped models are most of it.
 
 
 def test_the_studys_file_spells_out_the_defaults():

@@ -1,6 +1,6 @@
 """Train the default caption model on all the counts of regions, and test it on the paper's 1,000.
 
-It takes about a quarter of an hour on one core with bfloat16.
+It takes about a quarter of an hour on one core with bfloat16, and an hour without.
 """
 
 import shutil

@@ -41,7 +41,9 @@ def private_ray(workers: int | None) -> Iterator[None]:
         if len(os.fsencode(tmpdir)) > _LONGEST_TMPDIR:
             short = tempfile.TemporaryDirectory("", "vcray-", "/tmp", ignore_cleanup_errors=True)
             variables["RAY_TMPDIR"] = stack.enter_context(short)
+        stack.callback(_reread_authentication)
         stack.enter_context(ray_variables(variables))
+        _reread_authentication()
         stack.enter_context(_on_loopback())
         stack.callback(ray.shutdown)
         ray.init(
@@ -112,10 +114,14 @@ def _on_loopback() -> Iterator[None]:
         # It would print each worker's death among the results.
         mock.patch("ray._private.worker.print_to_stdstream"),
     ):
-        # This process may have read another cluster's token, and Ray would go on using it.
-        loader: Any = ray._raylet.AuthenticationTokenLoader  # type: ignore[attr-defined, unused-ignore]
-        loader.instance().reset_cache()
         yield
+
+
+def _reread_authentication() -> None:
+    """Ray reads its mode and its token from the environment once, and would go on using them."""
+    core: Any = ray._raylet  # type: ignore[attr-defined, unused-ignore]
+    core.Config.initialize("")
+    core.AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager

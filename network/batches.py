@@ -44,7 +44,8 @@ class Batches(Dataset[list[Array]]):
         originals, labels = map(np.concatenate, zip(*drawn, strict=True))
         scores, components = labels[:, 0].copy(), labels[:, 1:].copy()
         images = np.stack([_disturbed(chance, image) for image in originals])
-        return [images, scores, components, np.stack(list(map(_rough_map, images, scores)))]
+        maps = np.stack(list(map(_rough_map, images, scores, strict=True)))
+        return [images, scores, components, maps]
 
 
 def _draw(chance: Chance, labelled: Labelled, count: int) -> Labelled:

@@ -75,7 +75,7 @@ older-rays: .venv/rays/2.59 .venv/rays/2.60
 img2dataset: .venv-img2dataset/bin/img2dataset
 .venv-img2dataset/bin/img2dataset: | .venv/.base
 	$(PYTHON) -m venv .venv-img2dataset
-	$(INSTALL_IN) .venv-img2dataset img2dataset==1.47.0
+	$(INSTALL_IN) .venv-img2dataset img2dataset==1.47.0 standard-imghdr
 
 # SeaweedFS, the S3 server that the tests and benchmarks start.
 s3-server: .tools/bin/weed

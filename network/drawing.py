@@ -33,7 +33,7 @@ class Drawn(NamedTuple):
 
     def take(self, rows: Array | slice) -> "Drawn":
         """Only these images."""
-        return self._make(column[rows] for column in self)
+        return Drawn(*(column[rows] for column in self))
 
 
 def draw(folder: Path, count: int) -> None:

@@ -51,7 +51,8 @@ def label(folder: Path) -> None:
         if not file.exists():
             print(f"Labelling from image {start:,} on {device}", flush=True)
             features = features_of(chunk := made_up.take(slice(start, start + _CHUNK)))
-            np.savez(file, **{name: one.label(chunk, features) for name, one in teachers.items()})
+            labelled = {name: teacher.label(chunk, features) for name, teacher in teachers.items()}
+            np.savez(file, allow_pickle=False, **labelled)
 
 
 def read_labelled(folder: Path, name: str) -> tuple[Labelled, Labelled]:

@@ -23,12 +23,13 @@ def percentiles(coco_mini: Path, network: str) -> list[float]:
     if result.summary.scored != PHOTOGRAPHS:
         raise SystemExit(f"{coco_mini} should hold {PHOTOGRAPHS} photographs.")
     scores = result.table["perceived"].drop_null().to_numpy()
-    return np.percentile(scores, range(101)).round(5).tolist()
+    return list(map(float, np.percentile(scores, range(101)).round(5)))
 
 
 if __name__ == "__main__":
     by_digest = {
-        shipped_head("perceived", network).digest: percentiles(Path(sys.argv[1]), network)
+        head.digest: percentiles(Path(sys.argv[1]), network)
         for network in network_names("perceived")
+        if (head := shipped_head("perceived", network))
     }
     Path(str(FILE)).write_text(json.dumps(by_digest) + "\n")

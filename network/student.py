@@ -118,7 +118,7 @@ class _Block(nn.Module):
             y = self.bn3(self.conv_pwl(self.se(self._activate(self.bn2(self.conv_dw(y))))))
         else:
             y = self.bn2(self.conv_pw(self.se(self._activate(self.bn1(self.conv_dw(x))))))
-        return x + y if self._is_residual else y
+        return torch.add(x, y) if self._is_residual else y
 
 
 class _SqueezeAndExcite(nn.Module):

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -30,7 +31,7 @@ def train(student: Student, batches: Batches, checkpoint: Path) -> None:
     rates = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, list(_LEARNING_RATES), steps, pct_start=0.04, cycle_momentum=False
     )
-    parts = {"student": student, "optimizer": optimizer, "rates": rates}
+    parts: dict[str, Any] = {"student": student, "optimizer": optimizer, "rates": rates}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint, device).items():
             parts[name].load_state_dict(state)

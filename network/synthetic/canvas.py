@@ -34,7 +34,7 @@ class Chance(np.random.Generator):
 
     def pick(self, items: Sequence[Item]) -> Item:
         """One of them."""
-        return items[self.integers(len(items))]
+        return items[int(self.integers(len(items)))]
 
     def between(self, low: float, high: float) -> int:
         """A whole number, evenly on a logarithmic scale."""

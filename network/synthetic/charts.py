@@ -54,7 +54,7 @@ def _plot(chance: Chance, axes: Axes, kind: str) -> None:
     colors, names = palette(chance.uniform(0.15, 1, 64)), chance.words(64).split()
     values, places = chance.gamma(3, size=(series, count)), np.arange(count)
     if kind == "bars":
-        draw, is_stacked = chance.pick([axes.bar, axes.barh]), chance.chance(0.5)
+        draw, is_stacked = getattr(axes, chance.pick(["bar", "barh"])), chance.chance(0.5)
         for at, row in enumerate(values[:4]):
             if is_stacked:
                 bars = draw(places, row, 0.8, values[:at].sum(0), color=colors[at], label=names[at])

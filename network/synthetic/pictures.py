@@ -40,7 +40,7 @@ def reshaped(chance: Chance, drawing: Array) -> Canvas:
     height, width = drawing.shape[:2]
     angle = chance.pick([0, 0, 0, 90, chance.uniform(-180, 180)])
     move = cv2.getRotationMatrix2D((width / 2, height / 2), angle, chance.uniform(0.55, 1.3))
-    move[:, 2] += chance.normal(0, 0.04, 2) * (width, height)
+    move[:, 2] = move[:, 2] + chance.normal(0, 0.04, 2) * (width, height)
     drawing = cv2.warpAffine(drawing, move, (width, height), borderValue=WHITE)
     if chance.chance(0.3):
         bend = cv2.resize(chance.normal(0, width / 25, (4, 4, 2)), (width, height), interpolation=2)

@@ -21,8 +21,10 @@ import sys, time
 import ray.data
 from vcray.pipelines.runtime import ray_session
 
+seconds = float(sys.argv[1])
+
 def sleep(batch):
-    time.sleep(float(sys.argv[1]))
+    time.sleep(seconds)
     return batch
 
 with ray_session(None, None):

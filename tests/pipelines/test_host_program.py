@@ -41,6 +41,7 @@ def run_program(work, folder, prefix=(), **options):
 
 
 @needs_namespaces
+@pytest.mark.long
 def test_two_threads_score_on_half_a_core_with_a_long_tmpdir_and_leave_no_trace(tmp_path):
     """These share a test because each start of Ray takes ten seconds."""
     images = write_files(tmp_path / "in", pictures(3))

@@ -43,6 +43,7 @@ def rated(tmp_path_factory):
     return write_rated(tmp_path_factory.mktemp("rated"), 40, lambda count: 100 - count)
 
 
+@pytest.mark.long
 def test_savoias_gives_the_papers_figures_and_clutter_beats_them(data):
     result = vcray.validate(data / "savoias", metric="clutter", max_side=0, profiles="ignore")
     assert_reaches(pearsons(result, "distinct_regions", "none"), [0.70, 0.53, 0.80])

@@ -34,6 +34,7 @@ def marked(rows, **values):
     return [row if row["error"] else row | values for row in rows]
 
 
+@pytest.mark.long
 def test_adding_a_metric_computes_it_alone_and_survives_a_kill(shared_ray, tmp_path):
     images = write_files(tmp_path / "in", pictures(100) | {"bad.png": b"bad"})
     output = first_release_run(images, tmp_path / "run")

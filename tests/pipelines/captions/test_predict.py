@@ -51,6 +51,7 @@ def test_an_images_captions_are_averaged(model, tmp_path):
     ]
 
 
+@pytest.mark.long
 def test_ray_data_predicts_from_and_to_s3_and_resumes(model, tmp_path, bucket, monkeypatch):
     rows = [(image, text) for image, _, texts in scenes(1500) for text in texts]
     local = write_csv(tmp_path / "captions.csv", ["image", "caption"], rows)

@@ -60,6 +60,7 @@ def test_tensorboard_reads_the_losses(model):
     assert found["loss"][-1][0] == 1620
 
 
+@pytest.mark.long
 def test_a_callback_gets_the_checkpoints_and_a_failed_run_goes_on_from_them(
     training, model, tmp_path
 ):

@@ -12,7 +12,7 @@ from tests.support.commands import json_rows
 from tests.support.s3 import SECRET
 from tests.support.study import documented_job
 
-pytestmark = [needs_namespaces, pytest.mark.timeout(1800)]
+pytestmark = [needs_namespaces, pytest.mark.long, pytest.mark.timeout(1800)]
 
 IMAGES = r"GET \S+/coco/train2017\.zip"
 PART = r"PUT \S+/scores/part-"
@@ -68,7 +68,6 @@ def test_the_log_is_plain_lines_of_progress_from_one_session(undisturbed):
     assert undisturbed.count("Connecting to Ray") == 1
 
 
-@pytest.mark.long
 def test_a_finished_study_writes_nothing_and_needs_no_ray(cluster, site, undisturbed):
     site.relay.requests.clear()
     log = cluster.submit(*site.job("study", "study")).wait()
@@ -76,13 +75,11 @@ def test_a_finished_study_writes_nothing_and_needs_no_ray(cluster, site, undistu
     assert {method for method, _ in site.relay.requests} == {"GET", "HEAD"}
 
 
-@pytest.mark.long
 def test_the_nodes_have_no_vcray_but_the_jobs(cluster):
     log = cluster.submit("--", "python", "-m", "vcray", "--version").wait("FAILED")
     assert "No module named" in log
 
 
-@pytest.mark.long
 def test_nodes_killed_while_scoring_and_training_change_nothing(cluster, site, expected):
     with site.relay.holding(IMAGES, after=AMID) as is_scoring:
         job = cluster.submit(*site.job("study", "nodes", *OFTEN))
@@ -100,7 +97,6 @@ def test_nodes_killed_while_scoring_and_training_change_nothing(cluster, site, e
     assert site.outcome("nodes") == expected
 
 
-@pytest.mark.long
 def test_a_job_whose_driver_is_killed_goes_on_when_submitted_again(cluster, site, expected):
     line = site.job("study", "driver", *OFTEN)
     for step, after in ((PART, 1), (CHECKPOINT, 3)):
@@ -114,7 +110,6 @@ def test_a_job_whose_driver_is_killed_goes_on_when_submitted_again(cluster, site
     assert site.outcome("driver") == expected
 
 
-@pytest.mark.long
 def test_a_study_outlives_s3_being_down_for_20_seconds_in_each_stage(cluster, site, expected):
     steps = [(r"/small\.yaml", 0), (IMAGES, AMID), (CHECKPOINT, 3), (TRIAL, 0)]
     with site.relay.outages(steps, seconds=20) as left:
@@ -124,7 +119,6 @@ def test_a_study_outlives_s3_being_down_for_20_seconds_in_each_stage(cluster, si
     assert site.outcome("outage") == expected
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("step", [None, CHECKPOINT], ids=["together", "in training"])
 def test_of_the_same_job_twice_one_finishes_the_study(cluster, site, expected, step):
     root = "twice-later" if step else "twice"
@@ -142,7 +136,6 @@ def test_of_the_same_job_twice_one_finishes_the_study(cluster, site, expected, s
     assert site.outcome(root) == expected
 
 
-@pytest.mark.long
 def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
     cluster, site, expected, few_scenes
 ):
@@ -163,7 +156,6 @@ def test_the_pipelines_as_jobs_of_their_own_give_the_studys_results(
     assert len(site.rows("importance/predictions")) == objects
 
 
-@pytest.mark.long
 def test_a_job_that_cannot_start_fails_and_names_all_that_it_lacks(cluster, site):
     site.bucket.put("half/annotations.zip", site.bucket.get("coco/annotations_trainval2017.zip"))
     site.bucket.put("half/val2017.zip", b"half a zip")

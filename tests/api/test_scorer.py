@@ -126,32 +126,6 @@ def test_it_can_be_sent_to_a_spawned_process_with_any_metric():
     assert pickle.loads(pickle.dumps(vcray.Scorer("jpg", metric=metric_names()))).column == "jpg"
 
 
-@pytest.mark.parametrize(
-    "batch_format",
-    ["numpy", *(pytest.param(name, marks=pytest.mark.long) for name in ("pyarrow", "pandas"))],
-)
-def test_on_ray_data_every_block_has_the_same_types(shared_ray, expected, tmp_path, batch_format):
-    import ray.data
-
-    table = pa.table({"n": range(6), "image": FILES})
-    blocks = ray.data.from_arrow([table[:4], table[4:5], table[5:]])
-    blocks.map_batches(vcray.Scorer, batch_format=batch_format).write_parquet(str(tmp_path))
-    parts = [pq.read_table(path).replace_schema_metadata() for path in tmp_path.iterdir()]
-    scored = pa.concat_tables(parts).sort_by("n")
-    assert scored.drop_columns(["n", "image"]) == expected
-    assert scored["image"].to_pylist() == FILES
-
-
-@pytest.mark.long
-def test_on_ray_data_images_that_ray_has_decoded_are_scored(shared_ray, expected, tmp_path):
-    import ray.data
-
-    write_files(tmp_path, {"0.png": png(0), "1.png": png(1)})
-    images = ray.data.read_images(str(tmp_path), include_paths=True)
-    rows = sorted(images.map_batches(vcray.Scorer()).take_all(), key=lambda row: row["path"])
-    assert [row["perceived"] for row in rows] == expected["perceived"][:2].to_pylist()
-
-
 @pytest.fixture
 def hugging_face():
     import datasets
@@ -216,3 +190,29 @@ def test_what_a_dataloader_has_collated_is_a_batch(expected):
     for images in structs, [photograph(n).copy() for n in range(2)]:
         scored = vcray.Scorer()(default_collate([{"image": image} for image in images]))
         assert scored["perceived"] == expected["perceived"][:2].to_pylist()
+
+
+@pytest.mark.parametrize(
+    "batch_format",
+    ["numpy", *(pytest.param(name, marks=pytest.mark.long) for name in ("pyarrow", "pandas"))],
+)
+def test_on_ray_data_every_block_has_the_same_types(shared_ray, expected, tmp_path, batch_format):
+    import ray.data
+
+    table = pa.table({"n": range(6), "image": FILES})
+    blocks = ray.data.from_arrow([table[:4], table[4:5], table[5:]])
+    blocks.map_batches(vcray.Scorer, batch_format=batch_format).write_parquet(str(tmp_path))
+    parts = [pq.read_table(path).replace_schema_metadata() for path in tmp_path.iterdir()]
+    scored = pa.concat_tables(parts).sort_by("n")
+    assert scored.drop_columns(["n", "image"]) == expected
+    assert scored["image"].to_pylist() == FILES
+
+
+@pytest.mark.long
+def test_on_ray_data_images_that_ray_has_decoded_are_scored(shared_ray, expected, tmp_path):
+    import ray.data
+
+    write_files(tmp_path, {"0.png": png(0), "1.png": png(1)})
+    images = ray.data.read_images(str(tmp_path), include_paths=True)
+    rows = sorted(images.map_batches(vcray.Scorer()).take_all(), key=lambda row: row["path"])
+    assert [row["perceived"] for row in rows] == expected["perceived"][:2].to_pylist()

@@ -1,5 +1,6 @@
 """One Ray for many tests, since starting it takes longer than most of them."""
 
+import gc
 import os
 from types import SimpleNamespace
 from unittest import mock
@@ -24,6 +25,9 @@ def shared_ray(request, tmp_path_factory):
 
     uses_s3 = any("s3_server" in test.fixturenames for test in request.session.items)
     s3 = request.getfixturevalue("s3_server").environment if uses_s3 and find_weed() else {}
+    # A forked child that collected Ray's garbage would close this process's connections to Ray,
+    # and every later task would wait for ever. Hugging Face's `num_proc` forks.
+    os.register_at_fork(after_in_child=gc.freeze)
     watch = Watch(tmp_path_factory.mktemp("ray"))
     with one_session():
         # The environment is put back, so that a command's own Ray inherits nothing from this one.

@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--images", type=int, default=16_000, help="to make up, 150 kB each")
     parser.add_argument("--batch-size", type=int, default=24)
-    parser.add_argument("--steps", type=int, default=8000)
+    parser.add_argument("--steps", type=int, default=6000)
     given = parser.parse_args()
     if given.step == "draw":
         from network.drawing import draw

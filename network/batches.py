@@ -25,7 +25,7 @@ class Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class Batches(Dataset[list[Array]]):
-    """For each step: images, their scores and components, and a rough guess at their maps."""
+    """For each step: images, their labels, and a rough guess at their maps."""
 
     made_up: Labelled
     rated: Labelled
@@ -42,10 +42,9 @@ class Batches(Dataset[list[Array]]):
             _draw(chance, self.rated, of_rated),
         )
         originals, labels = map(np.concatenate, zip(*drawn, strict=True))
-        scores, components = labels[:, 0].copy(), labels[:, 1:].copy()
         images = np.stack([_disturbed(chance, image) for image in originals])
-        maps = np.stack(list(map(_rough_map, images, scores, strict=True)))
-        return [images, scores, components, maps]
+        maps = np.stack(list(map(_rough_map, images, labels[:, 0], strict=True)))
+        return [images, labels, maps]
 
 
 def _draw(chance: Chance, labelled: Labelled, count: int) -> Labelled:

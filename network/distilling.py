@@ -1,6 +1,5 @@
 """From the labelled images to a trained network: the one that ships, or a check on the method."""
 
-import json
 from pathlib import Path
 
 import torch
@@ -13,16 +12,9 @@ from network.training import train
 
 
 def distil(folder: Path, name: str, batch_size: int, steps: int) -> None:
-    """Write NAME.onnx, and its head's weights and bias as NAME.json."""
+    """Write NAME.onnx."""
     torch.manual_seed(0)
     student = Student((folder / MOBILENET).read_bytes())
     batches = Batches(*read_labelled(folder, name), batch_size, steps)
     train(student, batches, checkpoint=folder / WORK / f"{name}.pt")
-    save(student, folder / WORK / name)
-
-
-def save(student: Student, name: Path) -> None:
-    """The head is in the teacher's units."""
-    name.with_suffix(".onnx").write_bytes(student.to_onnx())
-    head = {"weights": student.head.weight[0].tolist(), "bias": student.head.bias.item()}
-    name.with_suffix(".json").write_text(json.dumps(head))
+    (folder / WORK / f"{name}.onnx").write_bytes(student.to_onnx())

@@ -1,7 +1,6 @@
 """Puts the trained network into the package, and prints how it does on images it has not seen."""
 
 import hashlib
-import json
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -20,13 +19,14 @@ from vcray.datasets.ratings.rated import Rated
 
 _PACKAGE = Path(small.__file__).parent
 _SLOPE = 0.5  # Logits for each of the teacher's units. A steeper one would squeeze drawings flat.
+_LINE = Line(_SLOPE * np.eye(small.WIDTH)[0], 0.0)  # The first feature is the teacher's score.
 
 
 def ship(data: Path, folder: Path) -> None:
     """The head lists the rated images that were learnt from, so that none is used to judge it."""
     ratings, shipped = read_ratings(folder), folder / WORK / SHIPPED
     head = Head.of(
-        _line(shipped),
+        _LINE,
         metric="perceived",
         network="small",
         ratings_digest=hashlib.sha256((folder / RATINGS).read_bytes()).hexdigest(),
@@ -44,15 +44,10 @@ def ship(data: Path, folder: Path) -> None:
     _print_agreement(folder / WORK / CHECK, unseen)
 
 
-def _line(name: Path) -> Line:
-    head = json.loads(name.with_suffix(".json").read_text())
-    return Line(_SLOPE * np.array(head["weights"]), _SLOPE * head["bias"])
-
-
 def _print_agreement(name: Path, images: Sequence[Rated]) -> None:
     network = small.SmallNetwork(name.with_suffix(".onnx").read_bytes())
     pictures = (np.asarray(decode(file_of(image).read_bytes())) for image in images)
-    scores = _line(name)(np.array([network(rgb).mean(axis=(0, 1)) for rgb in pictures]))
+    scores = _LINE(np.array([network(rgb).mean(axis=(0, 1)) for rgb in pictures]))
     names, categories = np.unique([image.category for image in images], return_inverse=True)
     ratings = Ratings(np.array([image.value for image in images]), categories, names.tolist())
     for row in ratings.compare("perceived", "none", scores):

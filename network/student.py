@@ -1,4 +1,4 @@
-"""The small network: MobileNetV3-Small, with three of its stages joined into one map of features.
+"""The small network: MobileNetV3-Small, whose late layers are all read out into one map.
 
 The layers are named as in timm's checkpoint, from which training starts.
 """
@@ -10,8 +10,8 @@ from safetensors.torch import load
 from torch import Tensor, nn
 from torch.nn import functional
 
-from network.teacher import BLANK, COMPONENTS
-from vcray.complexity.learned.small import SIDE, WIDTH
+from network.readout import Readout
+from vcray.complexity.learned.small import SIDE
 
 MODEL = "timm/mobilenetv3_small_100.lamb_in1k"
 REVISION = "76b303ec28c466e9df37f4745dfb7aef20ab87ae"
@@ -23,11 +23,12 @@ _STAGES = (
     [(40, 120, 48, 5, 1, 32), (48, 144, 48, 5, 1, 40)],
     [(48, 288, 96, 5, 2, 72), (96, 576, 96, 5, 1, 144), (96, 576, 96, 5, 1, 144)],
 )
+_FIRST_READ = 2  # The first stage whose maps are as coarse as ours.
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # Of ImageNet's colours.
 
 
 class Student(nn.Module):
-    """From RGB bytes to features, both by image, row, column and channel."""
+    """From RGB bytes to a map of the teacher's labels, both by image, row, column and channel."""
 
     mean: Tensor
     scale: Tensor
@@ -36,48 +37,40 @@ class Student(nn.Module):
         super().__init__()
         self.conv_stem, self.bn1 = _conv(3, 16, 3, 2), nn.BatchNorm2d(16)
         self.blocks = nn.ModuleList(
-            nn.Sequential(*(_Block(*sizes, is_late=number >= 2) for sizes in stage))
+            nn.ModuleList(_Block(*sizes, is_late=number >= 2) for sizes in stage)
             for number, stage in enumerate(_STAGES)
         )
         pretrained = load(checkpoint)
         self.load_state_dict({name: pretrained[name] for name in self.state_dict()})
-
-        self.fine = nn.Sequential(_layer(24, 64), nn.AvgPool2d(2))
-        self.coarse = nn.Sequential(
-            _layer(96, 384), _layer(384, 128), nn.Upsample(scale_factor=2, mode="bilinear")
-        )
-        self.joined = nn.Sequential(_layer(64 + 48 + 128, WIDTH), _layer(WIDTH, WIDTH))
-        self.head, self.components = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, COMPONENTS)
-        nn.init.constant_(self.head.bias, BLANK / 4)
+        *fine, coarse = ([sizes[1] for sizes in stage] for stage in _STAGES[_FIRST_READ:])
+        self.readout = Readout([width for stage in fine for width in stage], coarse)
         # For a whole row of pixels, as arithmetic on threes is slow.
         self.register_buffer("mean", (255 * torch.tensor(_MEAN)).repeat(SIDE))
         self.register_buffer("scale", (1 / 255 / torch.tensor(_SPREAD)).repeat(SIDE))
-        for module in self.modules():
-            if isinstance(module, nn.BatchNorm2d):
-                module.momentum = 0.02  # The batches are small, and of many kinds of image.
+        self.eval()  # Batch norms stay as they are: the batches are small, and of many kinds.
 
     def forward(self, rgb: Tensor) -> Tensor:
         """The map has a cell for each 16 by 16 pixels."""
-        colors = ((rgb.flatten(2).float() - self.mean) * self.scale).view(-1, SIDE, SIDE, 3)
-        stages = [functional.hardswish(self.bn1(self.conv_stem(colors.permute(0, 3, 1, 2))))]
-        for stage in self.blocks:
-            stages.append(stage(stages[-1]))
-        scales = [self.fine(stages[2]), stages[4], self.coarse(stages[5])]
-        features: Tensor = self.joined(torch.cat(scales, dim=1))
-        return features.permute(0, 2, 3, 1)
+        labels: Tensor = self.readout(self.activations(rgb))
+        return labels.permute(0, 2, 3, 1)
 
-    def pretrained_and_new(self) -> list[list[nn.Parameter]]:
-        """The parameters that come from the checkpoint, and the others."""
-        pretrained = nn.ModuleList([self.conv_stem, self.bn1, self.blocks])
-        new = nn.ModuleList([self.fine, self.coarse, self.joined, self.head, self.components])
-        return [list(pretrained.parameters()), list(new.parameters())]
+    def activations(self, rgb: Tensor) -> list[Tensor]:
+        """Of the depthwise layers that are read out, by image, channel, row and column."""
+        colors = ((rgb.flatten(2).float() - self.mean) * self.scale).view(-1, SIDE, SIDE, 3)
+        x = functional.hardswish(self.bn1(self.conv_stem(colors.permute(0, 3, 1, 2))))
+        found = []
+        for number, stage in enumerate(self.blocks):
+            for block in stage.children():
+                x, inside = block(x)
+                found += [inside] * (number >= _FIRST_READ)
+        return found
 
     def to_onnx(self) -> bytes:
-        """As `vcray.complexity.learned.small` runs it, without the two linear layers."""
+        """As `vcray.complexity.learned.small` runs it."""
         example = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
         file = io.BytesIO()
         torch.onnx.export(
-            self.eval(),
+            self,
             (example,),
             file,  # type: ignore[arg-type]
             input_names=["rgb"],
@@ -111,14 +104,16 @@ class _Block(nn.Module):
         if self._widens:
             self.conv_pwl, self.bn3 = _conv(inside, out), nn.BatchNorm2d(out)
 
-    def forward(self, x: Tensor) -> Tensor:
-        y: Tensor
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """Its output, and the activations of its depthwise layer."""
         if self._widens:
-            y = self._activate(self.bn1(self.conv_pw(x)))
-            y = self.bn3(self.conv_pwl(self.se(self._activate(self.bn2(self.conv_dw(y))))))
+            wide = self._activate(self.bn1(self.conv_pw(x)))
+            inside = self._activate(self.bn2(self.conv_dw(wide)))
+            y = self.bn3(self.conv_pwl(self.se(inside)))
         else:
-            y = self.bn2(self.conv_pw(self.se(self._activate(self.bn1(self.conv_dw(x))))))
-        return torch.add(x, y) if self._is_residual else y
+            inside = self._activate(self.bn1(self.conv_dw(x)))
+            y = self.bn2(self.conv_pw(self.se(inside)))
+        return x + y if self._is_residual else y, inside
 
 
 class _SqueezeAndExcite(nn.Module):
@@ -134,7 +129,3 @@ class _SqueezeAndExcite(nn.Module):
 
 def _conv(into: int, out: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> nn.Conv2d:
     return nn.Conv2d(into, out, kernel, stride, kernel // 2, groups=groups, bias=False)
-
-
-def _layer(into: int, out: int) -> nn.Sequential:
-    return nn.Sequential(_conv(into, out), nn.BatchNorm2d(out), nn.ReLU(inplace=True))

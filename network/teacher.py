@@ -12,10 +12,11 @@ from sklearn.preprocessing import StandardScaler
 
 from network.drawing import Drawn
 from network.sources import Array
+from vcray.complexity.learned.small import WIDTH
 
 BLANK = -4.5
 """The score of an image of one colour. No other score comes within `_ABOVE_BLANK` of it."""
-COMPONENTS = 48
+_COMPONENTS = WIDTH - 1
 _ABOVE_BLANK = 0.6
 _CLUTTER_SHARE = 0.25  # It is the better of the two on drawings, and the worse on all else.
 _RIDGE = 1.2
@@ -35,9 +36,9 @@ class Teacher(NamedTuple):
         scaler = StandardScaler()
         features = scaler.fit_transform(np.hstack([dinov2, rated.clutter], dtype=np.float32))
         large, clutter = np.hsplit(features, [width := dinov2.shape[1]])
-        components = PCA(COMPONENTS, random_state=0).fit(large)
+        components = PCA(_COMPONENTS, random_state=0).fit(large)
 
-        weights = np.zeros((features.shape[1], 1 + COMPONENTS), np.float32)
+        weights = np.zeros((features.shape[1], WIDTH), np.float32)
         weights[:width, 0] = (1 - _CLUTTER_SHARE) * _ridge(large, ratings, members)
         weights[width:, 0] = _CLUTTER_SHARE * _ridge(clutter, ratings, members)
         weights[:width, 1:] = components.components_.T / np.sqrt(components.explained_variance_)

@@ -15,10 +15,9 @@ from network.teacher import BLANK
 from vcray.system.hardware import find_device
 from vcray.system.threads import cores
 
-_LEARNING_RATES = 4e-4, 2e-3  # Of the pretrained layers, and of the new ones.
-# Batch norms follow each batch only at first, since that noise moves the scores.
-_NOISY_STEPS, _NOISY_SHARE = 3000, 0.7
-_COMPONENTS_WEIGHT, _SHAPE_WEIGHT, _FLOOR_WEIGHT = 0.3, 0.002, 0.05
+_LEARNING_RATE = 5e-5  # At 4e-4 the layers forget too much of what they knew.
+_COMPONENTS_WEIGHT, _SHAPE_WEIGHT, _FLOOR_WEIGHT = 0.15, 0.002, 0.05
+_STEPS_FOR_RIDGE = 500
 
 
 def train(student: Student, batches: Batches, checkpoint: Path) -> None:
@@ -26,20 +25,20 @@ def train(student: Student, batches: Batches, checkpoint: Path) -> None:
     device, steps = find_device(), len(batches)
     torch.set_flush_denormal(True)  # They would slow a CPU down.
     student.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    groups = [{"params": group} for group in student.pretrained_and_new()]
-    optimizer = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
+    optimizer = torch.optim.Adam(student.parameters(), fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, list(_LEARNING_RATES), steps, pct_start=0.04, cycle_momentum=False
+        optimizer, _LEARNING_RATE, steps, pct_start=0.04, cycle_momentum=False
     )
     parts: dict[str, Any] = {"student": student, "optimizer": optimizer, "rates": rates}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint, device).items():
             parts[name].load_state_dict(state)
+    else:
+        _fit_readout(student, batches, device)
     left, workers = range(rates.last_epoch, steps), cores() - 1 if device.type == "cuda" else 0
     loader = DataLoader(batches, None, sampler=left, num_workers=workers)
     losses, started = [], time.monotonic()
     for step, batch in enumerate(loader, left.start + 1):
-        student.train(step <= min(_NOISY_STEPS, _NOISY_SHARE * steps))
         loss, error = _losses(student, *(column.to(device) for column in batch))
         optimizer.zero_grad()
         torch.autograd.backward(loss)
@@ -53,24 +52,34 @@ def train(student: Student, batches: Batches, checkpoint: Path) -> None:
             partial = checkpoint.with_suffix(".partial")
             torch.save({name: part.state_dict() for name, part in parts.items()}, partial)
             partial.replace(checkpoint)
-    student.eval().cpu()
+    student.cpu()
+
+
+@torch.no_grad()
+def _fit_readout(student: Student, batches: Batches, device: torch.device) -> None:
+    means, labels = [], []
+    for images, labelled, _ in DataLoader(batches, None, sampler=range(_STEPS_FOR_RIDGE)):
+        layers = student.activations(images.to(device))
+        means.append(torch.cat([layer.mean((2, 3)) for layer in layers], dim=1))
+        labels.append(labelled.to(device))
+    student.readout.fit(torch.cat(means), torch.cat(labels))
 
 
 def _losses(
-    student: Student, images: Tensor, scores: Tensor, components: Tensor, rough_maps: Tensor
+    student: Student, images: Tensor, labels: Tensor, rough_maps: Tensor
 ) -> tuple[Tensor, Tensor]:
     """The whole loss, and the score's part of it.
 
     Nobody has rated where an image is complex, so two rules keep the map where it belongs: no cell
     is simpler than blank paper, and, weakly, the rest of the score lies where the edges are.
     """
-    features = student(images)
-    maps, guessed = student.head(features)[..., 0], student.components(features.mean((1, 2)))
-    error = functional.smooth_l1_loss(maps.mean((1, 2)), scores, beta=0.5)
+    guessed = student(images)
+    errors = functional.smooth_l1_loss(guessed.mean((1, 2)), labels, reduction="none", beta=0.5)
+    penalised, maps = errors.mean(0) + student.readout.penalties(), guessed[..., 0]
     loss = (
-        error
-        + _COMPONENTS_WEIGHT * functional.smooth_l1_loss(guessed, components)
+        penalised[0]
+        + _COMPONENTS_WEIGHT * penalised[1:].mean()
         + _SHAPE_WEIGHT * functional.huber_loss(maps, rough_maps, delta=4)
         + _FLOOR_WEIGHT * (BLANK - maps).relu().mean()
     )
-    return loss, error
+    return loss, errors[:, 0].mean()

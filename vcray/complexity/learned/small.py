@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from vcray.complexity.arrays import Floats, Uint8s
 
 SIDE, GRID = 224, 14
-WIDTH = 192
+WIDTH = 48
 """How many features each cell of the map has."""
 
 

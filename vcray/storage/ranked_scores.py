@@ -83,13 +83,22 @@ class RankedScores:
         values = ranking.values[places]
         ties = places - np.searchsorted(ranking.values, values) + 1
         self.define("wanted", pa.table({"value": values, "tie": ties, "place": range(len(ties))}))
-        order = f"md5_number_lower('{ranking.seed:d} ' || image), source"
-        found = self.ask(f"""
-            SELECT source FROM wanted JOIN (
-                SELECT value, source, row_number() OVER (PARTITION BY value ORDER BY {order}) AS tie
-                FROM ({ranking.images}) WHERE value IN (SELECT value FROM wanted)
-            ) USING (value, tie) ORDER BY place
+        # Sorting holds every tie in memory, so a hash stands in for each long path.
+        keyed = f"""
+            SELECT value, source, hash(source) AS key,
+                md5_number_lower('{ranking.seed:d} ' || image) AS lot
+            FROM ({ranking.images}) WHERE value IN (SELECT value FROM wanted)
+        """
+        chosen = self.ask(f"""
+            SELECT value, key, place FROM wanted JOIN (
+                SELECT value, key, row_number() OVER (PARTITION BY value ORDER BY lot, key) AS tie
+                FROM ({keyed})
+            ) USING (value, tie)
         """)
+        self.define("chosen", chosen)
+        found = self.ask(
+            f"SELECT source FROM ({keyed}) JOIN chosen USING (value, key) ORDER BY place"
+        )
         return self.rows_of(found["source"])
 
     def rows_of(self, sources: pa.ChunkedArray) -> pa.Table:

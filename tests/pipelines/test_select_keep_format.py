@@ -177,6 +177,14 @@ def test_a_tar_of_another_tool_gives_just_the_picked_images_and_their_files(tmp_
     assert "pets.tar: list.csv." in capsys.readouterr().err
 
 
+def test_a_table_beside_a_shard_that_cannot_be_cut_is_named(tmp_path, capsys):
+    shard = tarred({f"{n}.jpg": picture(n) for n in range(3)})
+    write_files(tmp_path / "in", {"a.tar": shard})
+    pq.write_table(pa.table({"caption": list("abc")}), tmp_path / "in/a.parquet")
+    keep(tmp_path, [1], tmp_path / "in")
+    assert "a.parquet was left out: it has no column key" in capsys.readouterr().err
+
+
 def test_a_sample_with_two_images_is_kept_whole(tmp_path, capsys):
     files = {
         "a.left.jpg": picture(0),

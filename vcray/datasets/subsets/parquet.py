@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from vcray.datasets.subsets.picks import Picks, with_scores
 from vcray.errors import VcrayError
 from vcray.storage.file import File
-from vcray.storage.parquet import DAMAGE, ParquetFile
+from vcray.storage.parquet import DAMAGE, ParquetFile, encoded
 from vcray.storage.stores import find_if_there, store_of
 
 _BUFFER_BYTES, _BYTES_AT_ONCE, _MOST_BYTES_IN_A_GROUP = 1 << 20, 8 << 20, 64 << 20
@@ -31,12 +31,28 @@ def write_parquet(output: BinaryIO, parts: Sequence[Picks]) -> None:
         for picks in parts
         for rows, scores in _picked_rows(picks)
     )
-    with pq.ParquetWriter(output, with_scores(empty, parts[0].scores[:0]).schema) as writer:
+    with _writer(output, with_scores(empty, parts[0].scores[:0])) as writer:
         for group in _row_groups(tables, length):
             writer.write_table(group)
 
 
-def table_beside(parts: Sequence[Picks]) -> pa.Table | None:
+def _writer(output: BinaryIO, empty: pa.Table) -> pq.ParquetWriter:
+    """Bytes are stored as they are: images do not shrink, and trying takes most of the time."""
+    others = [
+        column.path
+        for column in pq.read_metadata(pa.BufferReader(encoded(empty))).schema
+        if (column.physical_type, column.logical_type.type) != ("BYTE_ARRAY", "NONE")
+    ]
+    return pq.ParquetWriter(
+        output,
+        empty.schema,
+        compression=dict.fromkeys(others, "snappy"),
+        use_dictionary=others,
+        write_statistics=others,
+    )
+
+
+def table_beside(parts: Sequence[Picks], notes: list[str]) -> pa.Table | None:
     """The rows of the picked samples, if the tars have img2dataset's tables beside them."""
     tables, scores = [], []
     for picks in parts:
@@ -44,6 +60,7 @@ def table_beside(parts: Sequence[Picks]) -> pa.Table | None:
             continue
         with opened(file) as table:
             if "key" not in table.schema_arrow.names:
+                notes.append(f"{file.location} was left out: it has no column key to cut it by.")
                 continue
             rows = table.read()
         places = pc.index_in(rows["key"].cast(pa.string()), picks.rows["sample"])

@@ -58,7 +58,7 @@ class Rewrite(NamedTuple):
                 notes = write_zip(output, *self.parts)
             else:
                 notes = write_tar(output, self.name, self.parts)
-                if table := table_beside(self.parts):
+                if table := table_beside(self.parts, notes):
                     location = place_in(folder, name_beside(self.name))
                     store_of(folder).write(location, encoded(table))
             for file, _ in self.parts:

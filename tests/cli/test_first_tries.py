@@ -5,10 +5,11 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
+from skimage import data as samples
 
 import vcray
 from tests.support.commands import call, run
-from tests.support.pictures import png
 from vcray.cli import app
 from vcray.datasets.abstract_scenes import AbstractScenes
 from vcray.importance import model
@@ -34,9 +35,10 @@ def test_a_sentence_in_the_models_place_says_that_the_model_is_missing(captions)
     assert "The model is missing" in run("predict", "a sentence", *captions, status=2).stderr
 
 
-def test_importance_of_a_photograph_says_what_is_needed(tmp_path):
-    (photo := tmp_path / "photo.JPG").write_bytes(png())
-    assert "--model builtin" in run("importance", photo, status=2).stderr
+def test_importance_ranks_a_photograph_and_says_what_a_folder_needs(tmp_path):
+    Image.fromarray(samples.chelsea()).save(photo := tmp_path / "photo.JPG")
+    assert call("importance", photo).stdout.splitlines()[1].endswith("cat")
+    assert "--model builtin" in call("importance", tmp_path, status=2).stderr
     for given in (photo, tmp_path):
         with pytest.raises(vcray.VcrayError, match="--model builtin"):
             AbstractScenes(given)

@@ -120,7 +120,7 @@ def test_builtin_ranks_a_coco_file(park):
     assert (empty["image_id"], empty["name"], empty["rank"]) == (1, None, None)
     lines = call("importance", park, "--model", "builtin").stdout.splitlines()
     assert lines[1].split()[-5:] == ["60", "20", "80", "70", "dog"]
-    assert lines[-1].endswith("(no objects)")
+    assert lines[-1].endswith("(no objects of COCO's 80 kinds)")
 
 
 def test_generated_captions_are_checked_and_the_manuals_query_finds_the_omission(park, tmp_path):

@@ -103,10 +103,10 @@ def test_a_mended_archive_does_not_leave_its_error_behind(tmp_path):
 def test_prune_gives_up_an_input_only_if_it_is_left_out_and_gone(tmp_path):
     one, other = sorted(write_files(tmp_path / "in", pictures(2)).iterdir())
     vcray.score([one, other], run := tmp_path / "run")
-    with pytest.raises(vcray.VcrayError, match="is left out"):
+    with pytest.raises(vcray.VcrayError, match="which this command does not name"):
         vcray.score(one, run, prune=True)
     other.unlink()
-    with pytest.raises(vcray.VcrayError, match="is left out"):
+    with pytest.raises(vcray.VcrayError, match="which this command does not name"):
         vcray.score(one, run)
     assert vcray.score(one, run, prune=True).table.to_pylist() == expected_rows(one)
     assert "add -o RUN" in call("score", one, "--prune", status=2).stderr

@@ -144,7 +144,7 @@ def test_a_different_run_is_refused_with_the_difference_named(finished):
     before = snapshot(output)
     with pytest.raises(vcray.VcrayError, match="--min-density was 300, and is now 50"):
         vcray.score(inputs, output, min_density=50)
-    with pytest.raises(vcray.VcrayError, match=f"{inputs[1]} is left out"):
+    with pytest.raises(vcray.VcrayError, match=f"{inputs[1]}, which this command does not"):
         vcray.score(inputs[0], output)
     with pytest.raises(vcray.VcrayError, match="Nothing is at"):
         vcray.score(output / "typo", output, overwrite=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from vcray.cli.printing import print_columns, print_table, printable_lines
+from vcray.datasets.images.names import kind_by_suffix
 from vcray.errors import UsageError
 from vcray.importance.settings import DetectSettings, ImportanceSettings, Rule
 from vcray.pipelines.placement import Placement
@@ -19,10 +20,11 @@ if TYPE_CHECKING:
     from vcray.pipelines.importance.run import ImportanceResult
 
 _ROWS_AT_ONCE = 10_000
+_NO_OBJECTS = "no objects of COCO's 80 kinds"
 
 
 def importance(
-    *scenes: str,
+    *scenes: Annotated[str, Parameter(required=True)],
     output: Annotated[str | None, Parameter(alias="-o")] = None,
     model: str | None = None,
     captions: str | None = None,
@@ -39,21 +41,22 @@ def importance(
 ) -> None:
     """Rank the objects in a scene by how likely people are to mention them.
 
-    To rank the objects in a photograph: vcray importance photo.jpg --model builtin
+    To rank the objects in a photograph: vcray importance photo.jpg
 
-    Without --model, it runs the study that trains such a model: vcray importance coco -o RUN
+    To run the study that trains such a model: vcray importance coco -o RUN
 
     Args:
         scenes: Photographs, COCO's annotations or Abstract Scenes, local or s3://.
         output: The run's folder, local or s3://. With --model, a folder for the ranking's table.
         model: The model to rank with: builtin, which ships with vcray, or a study's folder.
+            Default: builtin, if all the scenes are image files.
         captions: With --model, a table or COCO file of captions, to check for what they leave out.
         show: With --model, a .png or .jpg file in which to draw the photographs and their boxes.
         json: Print the rows as JSON Lines, and nothing else.
         overwrite: Start the run afresh. This removes only what vcray wrote.
     """
-    if not scenes:
-        raise UsageError("Name COCO's annotations, Abstract Scenes, or photographs.")
+    if model is None and all(kind_by_suffix(scene) == "image" for scene in scenes):
+        model = "builtin"
     if model is None:
         for_ranking = (detection.model_fields_set | placement.model_fields_set) - {"address"}
         if output is None or captions or show or for_ranking or len(scenes) > 1:
@@ -168,7 +171,7 @@ def _print_clip_art(table: "pa.Table") -> None:
 
 def _box_line(row: dict[str, Any]) -> list[str]:
     if row["name"] is None:
-        return [row["image"], *"------", f"({row.get('error') or 'no objects'})"]
+        return [row["image"], *"------", f"({row.get('error') or _NO_OBJECTS})"]
     verdict = [str(row["rank"]), f"{row['probability']:.2f}"] if row["rank"] else ["-", "-"]
     box = (f"{row[side]:.0f}" for side in ("x", "y", "width", "height"))
     return [row["image"], *verdict, *box, row["name"]]

@@ -33,7 +33,8 @@ def score(
     """Score images: on Ray Data into a Parquet table with -o, or else here and now.
 
     Args:
-        images: Files, folders, globs, zip and tar archives and Parquet tables, local or s3://.
+        images: Files, folders, globs, zip and tar archives, Parquet tables and lists of paths:
+            local, or at s3://, gs://, az://, hf:// or https://.
         output: The run's folder, local or s3://. The same command again does only what is missing.
         show: Draw each image, its map and its regions into this .png or .jpg file.
         json: Print the rows as JSON Lines, and nothing else.
@@ -48,7 +49,6 @@ def score(
         if output is not None:
             raise UsageError("--show draws a few images, without -o. For a run: vcray report RUN")
         vcray.show(images, show, device=device, **dict(settings))
-        say(printable_lines(f"The figure is in {show}"))
     if output is not None:
         from vcray.pipelines.placement import Placement
         from vcray.pipelines.score.run import score_run
@@ -78,6 +78,8 @@ def score(
             say(printable_lines(f"\n{summary}"))
         elif summary.grey_note:
             say(summary.grey_note)
+    if show is not None:
+        say(printable_lines(f"The figure is in {show}"))
     if not summary.scored:
         raise VcrayError("No image could be scored.")
 

@@ -44,5 +44,5 @@ def select(
     where = "" if output is None else f" They are in {output}"
     with nullcontext() if where and not json else redirect_stdout(sys.stderr):
         if selection.balance is not None:
-            print_table(selection.balance.drop_columns("matched"), json=False)
+            print_table(selection.balance, json=False)
         print(printable(selection.summary + where))

@@ -28,7 +28,7 @@ class Work:
 
     def __call__(self, item: Any) -> Iterable[Any]:
         """On a worker."""
-        s3_client.be_patient()
+        s3_client.assume_reachable()
         restore_access(self._access)
         return self._function(item)
 

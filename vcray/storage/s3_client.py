@@ -59,8 +59,8 @@ def request[Result](
     raise refusal
 
 
-def be_patient() -> None:
-    """Note that S3 has answered another process."""
+def assume_reachable() -> None:
+    """S3 has answered another process, so silence is an outage and not a wrong address."""
     _service.has_answered = True
 
 

@@ -1,6 +1,6 @@
 """A caption's words have vectors, whose sum goes through one hidden layer.
 
-`make caption-model` fits it, and docs/captions-builtin.md has the method.
+`make caption-model` fits it, and docs/captions.md has the method.
 """
 
 import io

@@ -82,7 +82,9 @@ def refuse_lost_inputs(
     refuse_differences(
         folder,
         [
-            f"{location} {'has no images now' if location in counts else 'is left out'}"
+            f"{location} has no images now"
+            if location in counts
+            else f"it has images from {location}, which this command does not name"
             for location, count in earlier.inputs.items()
             if count and not counts.get(location) and not is_given_up(location)
         ],

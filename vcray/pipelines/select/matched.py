@@ -34,7 +34,7 @@ def pick_matched(scores: RankedScores, settings: SelectSettings, table: str | No
     titles = {name: f"table_{name}" if name in taken else name for name in pool.own}
     for name, title in titles.items():
         rows = rows.append_column(title, pa.array(pool.numbers[name][picked]))
-    rows = rows.append_column("group", pa.array(np.repeat(list(sizes), list(sizes.values()))))
+    rows = rows.add_column(0, "group", pa.array(np.repeat(list(sizes), list(sizes.values()))))
 
     columns = {titles.get(name, name): values for name, values in pool.numbers.items()}
     return Selection(

@@ -30,11 +30,12 @@ def fitted(picture: Image.Image) -> Image.Image:
 
 
 def boxes_figure(photos: Sequence[Ranked]) -> Image.Image:
-    """The pictures, which are `fitted`, in a grid. Each is under its name."""
+    """The pictures, which are `fitted`, in a grid. Each is under its name, and a legend follows."""
     width = max(_SIDE // 3, *(photo.picture.width for photo in photos))
     lines = [photos[start : start + _ACROSS] for start in range(0, len(photos), _ACROSS)]
     heights = [_LINE + max(photo.picture.height for photo in line) + _GAP for line in lines]
-    sheet = Image.new("RGB", (len(lines[0]) * (width + _GAP) + _GAP, sum(heights)), "white")
+    size = len(lines[0]) * (width + _GAP) + _GAP, sum(heights) + _LINE - _GAP
+    sheet = Image.new("RGB", size, "white")
     pen, font = ImageDraw.Draw(sheet), label_font(20)
     for number, line in enumerate(lines):
         top = sum(heights[:number])
@@ -42,6 +43,9 @@ def boxes_figure(photos: Sequence[Ranked]) -> Image.Image:
             left, title = _GAP + column * (width + _GAP), photo.rows[0]["image"]
             pen.text((left, top + _LINE // 2), shortened(title, font, width), "#1c2126", font, "lm")
             sheet.paste(_marked(photo), (left, top + _LINE))
+    for left, color, label in ((_GAP, _LIKELY, "likely mentioned"), (170, _UNLIKELY, "unlikely")):
+        pen.rectangle((left, sum(heights), left + 12, sum(heights) + 12), color)
+        pen.text((left + 18, sum(heights) + 6), label, "#56606a", label_font(14), "lm")
     return sheet
 
 

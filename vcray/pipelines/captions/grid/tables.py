@@ -1,4 +1,4 @@
-"""A grid's tables. docs/grid.md describes their columns."""
+"""A grid's tables. docs/study.md describes them."""
 
 from typing import Any, NamedTuple
 

@@ -20,7 +20,7 @@ from vcray.storage import dataset, s3
 from vcray.storage.scores import SCHEMA
 
 DOCUMENTED = re.findall(
-    r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/query.md").read_text(), re.DOTALL
+    r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/using-scores.md").read_text(), re.DOTALL
 )
 SCORES = [
     {"image": f"{'abc'[n % 3]}/{n}.jpg", "distinct_regions": n * 7 % 31, "error": None}

@@ -54,7 +54,10 @@ def write_inputs(folder, data):
     paths[0] = coco / "train2017" / paths[0].name  # At full size, for conditions on the width.
     photos = {path.name: path.read_bytes() for path in paths}
     write_files(folder / "photos", photos)
-    write_files(folder, dict(zip(["photo.jpg", "a.jpg", "b.jpg"], photos.values(), strict=False)))
+    write_files(folder, {"photo.jpg": photos[paths[0].name]})
+    for name, path in zip(["plain.png", "shop.png", "blog.png"], paths[1:], strict=False):
+        with Image.open(path) as image:
+            image.resize((200, 800)).save(folder / name)
     write_files(folder, {"train2017.zip": zipped(photos), "shards/0.tar": tarred(photos)})
 
     samples = {}

@@ -18,7 +18,7 @@ from tests.support.s3 import Bucket
 from vcray.cli import app
 from vcray.pipelines.session import one_session
 
-MADE_BY = {"run": "docs/scoring.md", "model": "docs/captions.md", "study": "docs/study.md"}
+MADE_BY = {"run": "docs/scoring.md"}
 """A page that reads one of these without making it gets that page's."""
 
 

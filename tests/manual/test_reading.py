@@ -16,7 +16,7 @@ pytestmark = pytest.mark.parametrize("page", manual.PAGES)
 def test_each_block_is_in_a_language_that_the_tests_know(page):
     """tests/api/test_query.py runs the SQL, and tests/deployment/test_jobs.py the YAML."""
     others = {
-        "docs/query.md": {"sql"},
+        "docs/using-scores.md": {"sql"},
         "docs/importance.md": {"sql"},
         "docs/study.md": {"yaml"},
     }.get(page, set())

@@ -85,6 +85,7 @@ def follow(data, s3_server, tmp_path_factory):
         for example in runnable(page):
             print(f"{page}: {example.code}")
             code = example.code.replace("s3://bucket", bucket.uri).replace("$BUCKET", bucket.name)
+            code = code.replace(" --address auto", "")  # The shared Ray stands in for the cluster.
             for source in sources(needed(code, f"{bucket.uri}/"), folder):
                 upload(source, bucket)
             with chdir(folder):

@@ -58,6 +58,7 @@ def train(
     """Fine-tune an encoder on Ray Train. Further keywords are the fields of `TrainSettings`.
 
     `callbacks` are instances of `ray.train.UserCallback`. They run in Ray's controller process.
+    Their metrics have `captions` and `loss`, and after an epoch also `epoch` and `val_loss`.
     """
     chosen = TrainSettings.of(**settings)
     placement = Placement.of(device=device, workers=workers, address=address)
@@ -83,7 +84,11 @@ def evaluate(
     device: Device = "auto",
     address: str | None = None,
 ) -> pa.Table:
-    """The model's figures and the TF-IDF baseline's: a row for all captions, and one a domain."""
+    """The model's figures and the TF-IDF baseline's: a row for all captions, and one a domain.
+
+    `baseline_accuracy` is that of always answering with the larger class. `pearson` is over
+    captions, and `pearson_per_image` over images, with their captions' predictions averaged.
+    """
     placement = Placement.of(device=device, address=address)
     from vcray.pipelines.captions.evaluate import evaluate_run
 
@@ -147,7 +152,7 @@ def grid(
 
     Further keywords are the fields of `GridSettings`. `task`, `domain` and `level` each take one
     value or several. A dry run only plans, and writes nothing. `callbacks` are instances of
-    `ray.tune.Callback`.
+    `ray.tune.Callback`, for which a trial's `config` has its `task`, `domain`, `level` and `seed`.
     """
     chosen = GridSettings.of(**settings)
     placement = GridPlacement.of(

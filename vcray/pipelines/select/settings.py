@@ -26,7 +26,7 @@ class SelectSettings(Settings):
     stratified: int | None = Field(default=None, ge=1)
     """This many images, evenly spread from the lowest score to the highest."""
     by: str | None = Field(default=None, min_length=1)
-    """Pick as many from each group: folder, or a column of the run or of --table."""
+    """Pick as many from each of 2 to 100 groups: folder, or a column of the run or of --table."""
     count: int | None = Field(default=None, ge=1)
     """How many from each group. By default, as many as can be."""
     match: tuple[str, ...] = Field(default=(), max_length=50)

@@ -18,7 +18,7 @@ from tests.support.s3 import Bucket
 from vcray.cli import app
 from vcray.pipelines.session import one_session
 
-MADE_BY = {"run": "docs/scoring.md", "model": "docs/captions.md", "study": "docs/study.md"}
+MADE_BY = {"run": "docs/scoring.md"}
 """A page that reads one of these without making it gets that page's."""
 
 
@@ -85,6 +85,7 @@ def follow(data, s3_server, tmp_path_factory):
         for example in runnable(page):
             print(f"{page}: {example.code}")
             code = example.code.replace("s3://bucket", bucket.uri).replace("$BUCKET", bucket.name)
+            code = code.replace(" --address auto", "")  # The shared Ray stands in for the cluster.
             for source in sources(needed(code, f"{bucket.uri}/"), folder):
                 upload(source, bucket)
             with chdir(folder):

@@ -33,13 +33,13 @@ with ray_session(None, None):
 
 
 def tiny_image() -> bytes:
-    Image.new("RGB", (4, 4)).save(buffer := io.BytesIO(), "PNG")
+    Image.new("RGB", (4, 4)).save(buffer := io.BytesIO(), "BMP")
     return buffer.getvalue()
 
 
 def write_files(folder: Path, count: int) -> Path:
     for number in range(count):
-        path = folder / f"{number // IMAGES_A_FOLDER:03}/{number:012}.png"
+        path = folder / f"{number // IMAGES_A_FOLDER:03}/{number:012}.bmp"
         if number % IMAGES_A_FOLDER == 0:
             path.parent.mkdir(parents=True)
             (first := path).write_bytes(tiny_image())
@@ -53,7 +53,7 @@ def write_tars(folder: Path, count: int, each: int = IMAGES_A_FOLDER) -> Path:
     image = tiny_image()
     with tarfile.open(first := folder / "00000.tar", "w") as tar:
         for number in range(min(each, count)):
-            (info := tarfile.TarInfo(f"{number:012}.png")).size = len(image)
+            (info := tarfile.TarInfo(f"{number:012}.bmp")).size = len(image)
             tar.addfile(info, io.BytesIO(image))
     for number in range(1, -(-count // each)):
         os.link(first, folder / f"{number:05}.tar")

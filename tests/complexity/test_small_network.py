@@ -79,6 +79,7 @@ def test_it_agrees_with_people_on_the_test_fifth(fifth):
 
     counts = [(image, vcray.score_image(file_of(image)).distinct_regions) for image, _ in fifth]
     assert all(pearson(category) > pearson(category, counts) for category in SAVOIAS)
+    assert np.mean([pearson(category) for category in SAVOIAS]) > 0.86  # As that page has it.
     assert pearson("multipic") >= 0.82
     assert pearson("patterns") >= 0.88
 

@@ -2,13 +2,16 @@
 
 import sys
 from contextlib import nullcontext, redirect_stdout
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 import vcray
 from vcray.cli.printing import print_table, printable, printable_lines
 from vcray.pipelines.select.settings import KeepFormatSettings, SelectSettings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def select(
@@ -44,5 +47,11 @@ def select(
     where = "" if output is None else f" They are in {output}"
     with nullcontext() if where and not json else redirect_stdout(sys.stderr):
         if selection.balance is not None:
-            print_table(selection.balance, json=False)
+            print_table(_rounded(selection.balance), json=False)
         print(printable(selection.summary + where))
+
+
+def _rounded(balance: "pa.Table") -> "pa.Table":
+    """A good match differs by so little that it would be printed with more decimals."""
+    differences = balance["difference"].to_numpy().round(3) + 0  # Without a sign on 0.
+    return balance.set_column(balance.column_names.index("difference"), "difference", [differences])

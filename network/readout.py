@@ -36,7 +36,7 @@ class Readout(nn.Module):
         """By image, label, row and column."""
         weight = self.weight / self.spread
         bias = self.bias - weight @ self.centre
-        first, *others = weight[..., None, None].split(self._channels, 1)
+        first, *others = torch.split(weight[..., None, None], self._channels, 1)
         parts = [functional.conv2d(activations[0], first, bias)]
         parts += map(functional.conv2d, activations[1:], others, strict=True)
         fine = reduce(torch.add, parts[: self._fine])

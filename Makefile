@@ -42,6 +42,7 @@ bench: install reference
 	$(BIN)/python -m benchmarks.builtin_captions
 	$(BIN)/python -m benchmarks.hypernyms
 	$(BIN)/python -m benchmarks.grid
+	$(BIN)/python -m benchmarks.release
 
 # The demo needs only the base install, which has no torch.
 .venv/.base: pyproject.toml constraints.txt

@@ -1,6 +1,7 @@
 """Training and the grid beside those of vcray 0.1.0, as whole commands with MiniLM.
 
-The release's code comes from git, and runs on the libraries that are installed now.
+The release's code comes from git, and runs on the libraries that are installed now. An
+argument, `train` or `grid`, times only that.
 """
 
 import os
@@ -20,7 +21,10 @@ RELEASE = "1171fa4"
 def seconds_of(code: Path, *arguments: object) -> float:
     """Of a command, with the package that lies in the folder `code`."""
     command, started = [sys.executable, "-m", "vcray", *map(str, arguments)], time.perf_counter()
-    environment = os.environ | {"PYTHONPATH": str(code)}
+    environment = os.environ | {
+        "PYTHONPATH": str(code),
+        "NLTK_DATA": str(real_data() / "nltk_data"),
+    }
     subprocess.run(command, cwd=code, env=environment, check=True, capture_output=True)
     return time.perf_counter() - started
 
@@ -34,7 +38,8 @@ def main() -> None:
         large, small, paper = released / "large", released / "small", data / "coco-paper"
         seconds_of(released, "split", paper / "scores.csv", paper / "annotations", "-o", large)
         seconds_of(released, "split", data / "reference.csv", data / "coco-mini", "-o", small)
-        for command in ("train", large, "--epochs=1"), ("grid", small, "--level=0", "--level=1"):
+        commands = {"train": (large, "--epochs=1"), "grid": (small, "--level=0", "--level=1")}
+        for command in ((name, *commands[name]) for name in sys.argv[1:] or commands):
             before, now = (
                 seconds_of(
                     code, *command, "--base-model", MINILM, "-o", released / f"{command[0]}{n}"

@@ -14,8 +14,7 @@ from pathlib import Path
 from benchmarks.photographs import real_data
 from tests.support.captions import MINILM
 from tests.support.deployment import ROOT
-
-RELEASE = "1171fa4"
+from tests.support.release import unpack_release
 
 
 def seconds_of(code: Path, *arguments: object) -> float:
@@ -33,21 +32,17 @@ def main() -> None:
     data = real_data()
     with tempfile.TemporaryDirectory() as name:
         released = Path(name)
-        archive = subprocess.check_output(["git", "archive", RELEASE, "vcray"], cwd=ROOT)
-        subprocess.run(["tar", "x"], input=archive, cwd=released, check=True)
+        unpack_release(released)
         large, small, paper = released / "large", released / "small", data / "coco-paper"
         seconds_of(released, "split", paper / "scores.csv", paper / "annotations", "-o", large)
         seconds_of(released, "split", data / "reference.csv", data / "coco-mini", "-o", small)
         commands = {"train": (large, "--epochs=1"), "grid": (small, "--level=0", "--level=1")}
-        for command in ((name, *commands[name]) for name in sys.argv[1:] or commands):
-            before, now = (
-                seconds_of(
-                    code, *command, "--base-model", MINILM, "-o", released / f"{command[0]}{n}"
-                )
-                for n, code in enumerate([released, ROOT])
-            )
+        for command in sys.argv[1:] or commands:
+            arguments = command, *commands[command], "--base-model", MINILM, "-o"
+            before = seconds_of(released, *arguments, released / f"{command}-before")
+            now = seconds_of(ROOT, *arguments, released / f"{command}-now")
             change = f"{now / before - 1:+.0%} (target: at most +5%)"
-            print(f"{command[0]}: {now:.0f} s, and {before:.0f} s in 0.1.0: {change}", flush=True)
+            print(f"{command}: {now:.0f} s, and {before:.0f} s in 0.1.0: {change}", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -14,14 +13,13 @@ import vcray
 from tests.pipelines.runs import record, stored_rows, without
 from tests.support.captions import write_csv
 from tests.support.commands import call, run
-from tests.support.deployment import ROOT
 from tests.support.pictures import encoded, photograph, png, write_files, zipped
 from tests.support.ratings import write_rated
+from tests.support.release import unpack_release
 from tests.support.study import small_settings, tiny_encoder
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(3000)]
 
-RELEASE = "1171fa4"
 SCORE_RUNS = {"plain": {}, "learned": {"metric": "perceived", "head": "clutter.json"}}
 STAGES = ["scores", "dataset", "models/regression", "models/classification", "grid", "importance"]
 OTHER_RUNS = ["study", *(f"study/{stage}" for stage in STAGES), "predictions", "ranking"]
@@ -30,8 +28,7 @@ OTHER_RUNS = ["study", *(f"study/{stage}" for stage in STAGES), "predictions", "
 @pytest.fixture(scope="module")
 def released(data, few_scenes, tmp_path_factory):
     root = tmp_path_factory.mktemp("released")
-    code = subprocess.check_output(["git", "archive", RELEASE, "vcray"], cwd=ROOT)
-    subprocess.run(["tar", "x"], input=code, cwd=root, check=True)
+    unpack_release(root)
 
     coco = data / "coco-mini"
     (root / "coco").symlink_to(coco)

@@ -37,7 +37,7 @@ def write_parquet(output: BinaryIO, parts: Sequence[Picks]) -> None:
 
 
 def _writer(output: BinaryIO, empty: pa.Table) -> pq.ParquetWriter:
-    """Bytes are stored as they are: images do not shrink, and trying takes most of the time."""
+    """Bytes are stored as they are, since images do not shrink."""
     others = [
         column.path
         for column in pq.read_metadata(pa.BufferReader(encoded(empty))).schema
